@@ -17,6 +17,7 @@ from tlanna.engine import loop
 from tlanna.engine.faults import CAUSES, Fault
 from tlanna.engine.guiding import Guides
 from tlanna.engine.rehearsal import rehearse
+from tlanna.engine.stacking import in_lane, stacked
 from tlanna.engine.widths import CPU_LANES
 from tlanna.errors import InputError
 
@@ -25,7 +26,7 @@ CHUNK = 8192  # the most cycles in one call
 SNAPSHOT_VERSION = 2  # a snapshot of another version is of no use, and its run starts again
 COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
 
-_advance = jax.jit(loop.advance, static_argnums=0, donate_argnums=1, compiler_options=COMPILER_OPTIONS)
+_advance = jax.jit(loop.advance, static_argnums=0, donate_argnums=(1, 2), compiler_options=COMPILER_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ class Batch:
         self._program = loop.Program(domain.task(), kernel, guide, record)
         self._kernel, self._guide_params = kernel, [run.guide_params for run in runs]
         padded = [*runs, *[runs[0]] * (lanes - len(runs))]
-        sequences = [np.random.SeedSequence(run.seed) for run in padded]
-        words = np.array([sequence.generate_state(8) for sequence in sequences]).T
+        words = np.array([np.random.SeedSequence(run.seed).generate_state(8) for run in padded]).T
         learning = np.array([run.learning for run in padded])
         seeds = np.where(learning, words[:4], words[4:])
         self._lanes = loop.Lanes(
@@ -72,14 +72,13 @@ class Batch:
             bonus=np.zeros(lanes, np.float32),
         )
         self._guides = jax.device_put(_guides(padded)) if guide else None
-        learner = _stacked(kernel, runs, sequences, lanes)
-        state = loop.State(
-            learner, *_begin(domain.space, self._program, learner, seeds[:2], self._lanes, self._guides)
-        )
-        last: Any = -1
-        self._axes = jax.tree.broadcast(loop.State(kernel.lane_axes, last, last), state)
-        self._state = jax.device_put(_restored(state, self._axes, runs))
-        self._ends = [[run.snapshot["ends"] if run.snapshot else np.zeros((0, 4), np.int32)] for run in runs]
+        self._guides = _guides(padded) if guide else None
+        learner = stacked(lambda lane: _learner(kernel, padded[lane]), lanes, kernel.lane_axes)
+        begun = _begin(domain.space, self._program, learner, seeds[:2], self._lanes, self._guides)
+        self._state = loop.State(learner, *_restored(loop.State((), *begun), runs)[1:])
+        none = np.zeros(lanes, np.int32), np.zeros((lanes, loop.MOST_ENDS, 4), np.int32)
+        self._ends = jax.device_put(loop.Ends(*none))
+        self._drained = [[run.snapshot["ends"] if run.snapshot else none[1][0, :0]] for run in runs]
 
     @property
     def progress(self) -> loop.Progress:
@@ -107,19 +106,19 @@ class Batch:
     def advance(self, cycles: int = CHUNK) -> loop.Log | None:
         """Play up to `cycles` cycles, and return their log if the batch records."""
         cycles = min(cycles, loop.MOST_LOGGED if self._program.record else CHUNK)
-        self._state, chunk = _advance(self._program, self._state, self._lanes, self._guides, np.int32(cycles))
-        played, ended, ends, log = jax.device_get(chunk)
-        for lane in np.flatnonzero(self._lanes.live & (ended > 0)):
-            self._ends[lane].append(ends[lane, : ended[lane]].copy())
+        self._state, (played, self._ends, log) = _advance(
+            self._program, self._state, self._ends, self._lanes, self._guides, np.int32(cycles)
+        )
+        if np.asarray(self._ends.count).max() == loop.MOST_ENDS:
+            self._drain()
         waiting = self._lanes.live & (self._lanes.stop_steps == NO_LIMIT)
         if (np.asarray(self.progress.episode_steps)[waiting] > LONGEST_EPISODE).any():
             raise InputError(f"an episode has not ended after {LONGEST_EPISODE:,} steps")
-        return jax.tree.map(lambda rows: rows[:played], log)
+        return jax.tree.map(lambda rows: np.asarray(rows)[: int(played)], log)
 
     def episodes(self, lane: int, first: int = 0) -> Episodes:
         """Those that the run has finished."""
-        self._ends[lane] = [np.concatenate(self._ends[lane])]
-        steps, returns, outcomes, truncated = self._ends[lane][0][first:].T.copy()
+        steps, returns, outcomes, truncated = self._all_ends(lane)[first:].T.copy()
         return Episodes(steps, returns.view(np.float32), outcomes.astype(np.int8), truncated > 0)
 
     def steps(self, lane: int) -> int:
@@ -129,7 +128,7 @@ class Batch:
         return CAUSES[Fault(np.asarray(self.progress.fault)[lane])]
 
     def values(self, lane: int) -> Values:
-        return self._kernel.export(self._own(lane).learner)
+        return self._kernel.export(in_lane(self._state.learner, lane, self._kernel.lane_axes))
 
     def notes(self, lane: int) -> dict[str, Any]:
         guide, params = self._program.guide, self._guide_params[lane]
@@ -137,13 +136,21 @@ class Batch:
 
     def snapshot(self, lane: int) -> dict[str, np.ndarray]:
         """Arrays from which `Run(snapshot=...)` carries on exactly, in any lane of any batch."""
-        own = self._own(lane)
+        last: Any = -1
+        own = in_lane(self._state, lane, loop.State(self._kernel.lane_axes, last, last))
         arrays = _named(own._replace(guide=()) if self._guide_params[lane] is None else own)
         counts = {"version": SNAPSHOT_VERSION, "steps": own.progress.steps, "episodes": own.progress.episodes}
-        return {**counts, "ends": np.concatenate(self._ends[lane]), **arrays}
+        return {**counts, "ends": self._all_ends(lane), **arrays}
 
-    def _own(self, lane: int) -> loop.State:
-        return jax.tree.map(lambda axis, leaf: np.asarray(leaf).take(lane, axis), self._axes, self._state)
+    def _all_ends(self, lane: int) -> np.ndarray:
+        count, rows = in_lane(self._ends, lane, 0)
+        return np.concatenate([*self._drained[lane], rows[:count]])
+
+    def _drain(self) -> None:
+        counts, rows = jax.device_get(self._ends)
+        for drained, own, count in zip(self._drained, rows, counts.tolist(), strict=False):
+            drained.append(own[:count].copy())
+        self._ends = self._ends._replace(count=jax.device_put(np.zeros_like(counts)))
 
     def _arrived(self) -> np.ndarray:
         counts: Any = {
@@ -158,19 +165,12 @@ def _begin(space: Space, program: loop.Program, learner: Any, seeds: Any, *order
     return loop.begin(program, learner, seeds, *orders)
 
 
-def in_lane(arrays: Any, lane: int) -> Any:
-    return jax.tree.map(lambda array: np.asarray(array)[..., lane].copy(), arrays)
-
-
-def _stacked(kernel: Kernel, runs: Sequence[Run], seeds: Sequence[np.random.SeedSequence], lanes: int) -> Any:
-    states = [
-        kernel.init(run.learner, run.start, np.random.default_rng(seed))
-        for run, seed in zip(runs, seeds, strict=False)
-    ]
-    states += [states[0]] * (lanes - len(runs))
-    return jax.tree.map(
-        lambda axis, *own: np.stack(own, axis), jax.tree.broadcast(kernel.lane_axes, states[0]), *states
-    )
+def _learner(kernel: Kernel, run: Run) -> Any:
+    fresh = kernel.init(run.learner, run.start, np.random.default_rng(run.seed))
+    if not run.snapshot:
+        return fresh
+    names = _named(loop.State(fresh, None, None))  # type: ignore[arg-type]
+    return jax.tree.unflatten(jax.tree.structure(fresh), [run.snapshot[name] for name in names])
 
 
 def _guides(runs: Sequence[Run]) -> Guides:
@@ -178,18 +178,20 @@ def _guides(runs: Sequence[Run]) -> Guides:
     stand_in = next(run.guide_params for run in runs if run.guide_params is not None)
     params = [stand_in if run.guide_params is None else run.guide_params for run in runs]
     present = np.array([run.guide_params is not None for run in runs])
-    return Guides(jax.tree.map(lambda *own: np.stack(own), *params), jax.device_put(present))
+    return Guides(stacked(params.__getitem__, len(runs), 0), jax.device_put(present))
 
 
 def _named(tree: Any) -> dict[str, Any]:
     return {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
 
 
-def _restored(fresh: loop.State, axes: loop.State, runs: Sequence[Run]) -> loop.State:
-    """A run without a guide may sit in a batch that has one, so its snapshot lacks that part."""
-    state = jax.tree.map(lambda leaf: np.require(leaf, requirements="W"), fresh)
-    for (name, leaf), axis in zip(_named(state).items(), jax.tree.leaves(axes), strict=True):
+def _restored(fresh: loop.State, runs: Sequence[Run]) -> loop.State:
+    """Arrays with the lanes last. A run without a guide may sit in a batch that has one, but saves none."""
+    if not any(run.snapshot for run in runs):
+        return fresh
+    state = jax.tree.map(np.array, fresh)
+    for name, leaf in _named(state).items():
         for lane, run in enumerate(runs):
             if run.snapshot and (run.guide_params is not None or not name.startswith(".guide")):
-                np.moveaxis(leaf, axis, 0)[lane] = run.snapshot[name]
-    return state
+                leaf[..., lane] = run.snapshot[name]
+    return jax.device_put(state)

@@ -20,7 +20,7 @@ from tlanna.engine import guiding
 from tlanna.engine.faults import LARGEST_VALUE, Fault
 from tlanna.engine.widths import CPU_LANES
 
-MOST_ENDS = 128  # of one lane, in one call
+MOST_ENDS = 128  # of one lane
 MOST_LOGGED = 512  # cycles in one call that records
 
 
@@ -70,12 +70,18 @@ class Log(NamedTuple):
     features: Any
 
 
+class Ends(NamedTuple):
+    """Finished episodes, which stay on the device until a lane has no room for more."""
+
+    count: Any  # int32 (lanes,)
+    rows: Any  # int32 (lanes, MOST_ENDS, 4): their steps, return (as bits), outcome, and whether cut off
+
+
 class Chunk(NamedTuple):
     """What one call has played."""
 
     cycles: Array
-    ended: Array  # (lanes,): how many episodes
-    ends: Array  # int32 (lanes, MOST_ENDS, 4): their steps, return (as bits), outcome, and whether cut off
+    ends: Ends
     log: Log | None
 
 
@@ -99,7 +105,7 @@ def begin(
 
 
 def advance(
-    program: Program, state: State, lanes: Lanes, guides: guiding.Guides | None, cycles: Array
+    program: Program, state: State, ends: Ends, lanes: Lanes, guides: guiding.Guides | None, cycles: Array
 ) -> tuple[State, Chunk]:
     """Play `cycles` cycles, or until some lane has reached its stop.
 
@@ -108,11 +114,8 @@ def advance(
     """
     fits = all(getattr(part, "fits_one_kernel", False) for part in (program.task, program.kernel))
     play = _play_as_one_kernel if fits and len(lanes.live) <= CPU_LANES else _play
-    guide, unguided, chunk = (
-        program.guide,
-        program._replace(guide=None),
-        _empty_chunk(state.progress, program.record),
-    )
+    guide, unguided = program.guide, program._replace(guide=None)
+    chunk = Chunk(jnp.int32(0), ends, _empty_log(state.progress) if program.record else None)
     if not (guide and guides):
         learner, progress, chunk, *_ = play(unguided, state.learner, state.progress, chunk, lanes, cycles)
         return State(learner, progress, state.guide), chunk
@@ -140,7 +143,7 @@ def arrived(progress: Progress, lanes: Lanes) -> Any:
 
 
 def _goes_on(progress: Progress, chunk: Chunk, lanes: Lanes, cycles: Array) -> Array:
-    return (chunk.cycles < cycles) & ~(arrived(progress, lanes) | (chunk.ended == MOST_ENDS)).any()
+    return (chunk.cycles < cycles) & ~(arrived(progress, lanes) | (chunk.ends.count == MOST_ENDS)).any()
 
 
 def _play(
@@ -151,7 +154,7 @@ def _play(
     def play(carry: tuple[Any, Progress, Chunk]) -> tuple[Any, Progress, Chunk]:
         learner, before, chunk = carry
         learner, after, action = _cycle(program, learner, before, lanes)
-        return learner, after, _noted(chunk, before, action, after)
+        return learner, after, _noted(chunk, before, action, after, lanes.live)
 
     start = learner, progress, chunk
     return *lax.while_loop(lambda carry: _goes_on(*carry[1:], lanes, cycles), play, start), lanes, cycles
@@ -200,22 +203,21 @@ def _muted(seen: Observation, heard: Array) -> Observation:
     return seen._replace(agent=agent, terminated=heard & seen.terminated, truncated=heard & seen.truncated)
 
 
-def _empty_chunk(progress: Progress, record: bool) -> Chunk:
-    blank = _entry(progress, progress.seen.agent) if record else None
-    log = jax.tree.map(lambda row: jnp.zeros((MOST_LOGGED, *row.shape), row.dtype), blank)
-    ends = jnp.zeros((len(progress.cycle), MOST_ENDS, 4), jnp.int32)
-    return Chunk(jnp.int32(0), jnp.zeros_like(progress.cycle), ends, log)
+def _empty_log(progress: Progress) -> Log:
+    blank = _entry(progress, progress.seen.agent)
+    return jax.tree.map(lambda row: jnp.zeros((MOST_LOGGED, *row.shape), row.dtype), blank)
 
 
-def _noted(chunk: Chunk, before: Progress, action: Array, after: Progress) -> Chunk:
+def _noted(chunk: Chunk, before: Progress, action: Array, after: Progress, live: Array) -> Chunk:
     seen, bits = after.seen, after.episode_return.view(jnp.int32)
     cut_off = (seen.truncated & ~seen.terminated).astype(jnp.int32)
     end = jnp.stack([after.episode_steps, bits, seen.outcome, cut_off], axis=1)
-    ends = change_rows(chunk.ends, chunk.ended, seen.ended, lambda lane, _: take(end, lane))
+    ended = live & seen.ended
+    rows = change_rows(chunk.ends.rows, chunk.ends.count, ended, lambda lane, _: take(end, lane))
     log = chunk.log and jax.tree.map(
         lambda rows, row: put(rows, row, chunk.cycles), chunk.log, _entry(before, action)
     )
-    return Chunk(chunk.cycles + 1, chunk.ended + seen.ended, ends, log)
+    return Chunk(chunk.cycles + 1, Ends(chunk.ends.count + ended, rows), log)
 
 
 def _entry(progress: Progress, action: Array) -> Log:

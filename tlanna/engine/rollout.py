@@ -13,8 +13,9 @@ import numpy as np
 
 from tlanna.core.domain import NOBODY, Decisions, Domain, Episodes, Moment
 from tlanna.core.values import Values
-from tlanna.engine.batch import NO_LIMIT, Batch, Run, in_lane
+from tlanna.engine.batch import NO_LIMIT, Batch, Run
 from tlanna.engine.loop import Log
+from tlanna.engine.stacking import in_lane
 from tlanna.engine.widths import CPU_LANES
 from tlanna.errors import InputError
 from tlanna.learners.fixed import Fixed
