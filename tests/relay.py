@@ -17,8 +17,6 @@ class Relay(Domain):
 
     agents: int = 3
 
-    fits_one_kernel = True
-
     @property
     def space(self):
         widths = {"near": 2.0, "far": 3.0, "angle": 1.0}

@@ -4,13 +4,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tlanna.core.domain import NOBODY
 from tlanna.core.guide import Guidance, Guide
 from tlanna.core.table import Table
 from tlanna.engine import batch as batches
 from tlanna.engine.batch import Batch, Run
-from tlanna.engine.widths import gpu_is_faster, gpu_lanes
+from tlanna.engine.widths import Load, gpu_is_faster, gpu_lanes
 from tlanna.errors import InputError
 from tlanna.keepaway.domain import Game
 from tlanna.learners.sarsa.learner import Sarsa
@@ -198,11 +200,17 @@ def test_a_domain_that_gives_nan_or_never_ends_is_named(relay, monkeypatch):
 
 
 def test_a_gpu_is_chosen_only_for_wide_work_and_its_width_follows_the_work():
-    assert not gpu_is_faster([(50, 10**6, 2**20)], workers=2)
-    assert not gpu_is_faster([(434, 10**6, 2**20)], workers=16)
-    assert gpu_is_faster([(16_000, 10**6, 2**20)], workers=4)
-    assert [gpu_lanes(runs, 2**20) for runs in (1, 600, 16_000)] == [256, 1024, 8192]
-    assert gpu_lanes(16_000, 2**24) == 512
+    large = 2**36
+    assert not gpu_is_faster([Load(50, 10**6, 2**20)], 2, large)
+    assert not gpu_is_faster([Load(434, 10**6, 2**20)], 16, large)
+    assert gpu_is_faster([Load(16_000, 10**6, 2**20)], 4, large)
+    assert not gpu_is_faster([Load(16_000, 10**6, 2**26)], 4, memory=2**33)
+    assert [gpu_lanes(runs, 2**20, large) for runs in (1, 600, 16_000, 40_000)] == [256, 768, 16_128, 20_224]
+
+
+@given(st.integers(1, 10**5), st.integers(1, 2**27), st.integers(2**30, 2**38))
+def test_a_gpus_batch_fits_its_memory(runs, bytes_each, memory):
+    assert 0 < gpu_lanes(runs, bytes_each, memory) * bytes_each < memory
 
 
 def test_the_largest_keepaway_fits_one_kernel_and_a_guide_beside_it_changes_no_bit():

@@ -57,7 +57,7 @@ def test_a_changed_byte_is_noticed(stored):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
     path.write_bytes(content)
-    with pytest.raises(InputError, match="its contents do not match its index"):
+    with pytest.raises(InputError, match="Bad CRC"):
         load_checkpoint(path)
 
 

@@ -49,7 +49,7 @@ def setting(device="auto", trials=10):
 
 
 def test_auto_takes_the_faster_device_and_keeps_to_a_directorys(monkeypatch):
-    monkeypatch.setattr("tlanna.experiment.devices.has_gpu", lambda: True)
+    monkeypatch.setattr("tlanna.experiment.devices.gpu_memory", lambda: 2**35)
     assert [choose_device([setting(trials=trials)], None) for trials in (50, 16_000)] == ["cpu", "gpu"]
     assert choose_device([setting(trials=16_000)], held="cpu") == "cpu"
     assert choose_device([setting()], held="gpu") == choose_device([setting("gpu")], None) == "gpu"

@@ -72,7 +72,7 @@ def test_a_count_may_be_written_as_a_float():
         ({"trials": 10**9}, "trials must be a whole number"),
         ({"trials": 2.5}, "trials must be a whole number"),
         ({"trials": True}, "trials must be a whole number"),
-        ({"trials": 10_000, "hours": 31}, "trials × hours must be at most 300,000"),
+        ({"trials": 100_000, "hours": 31}, "trials × hours must be at most 3,000,000"),
         (
             {"source.keepers": 99, "baseline": "no_transfer"},
             "source.keepers must be a whole number from 3 to 7",

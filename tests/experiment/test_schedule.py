@@ -30,7 +30,7 @@ class IdlePool:
         for call in self.calls:
             rule = call.function.endswith("prepare") and call.arguments[0].method.rule
             yield Outcome(
-                call, Label(rule.name if rule else None, {}) if call.function.endswith("prepare") else None
+                call, Label(rule.name if rule else None, {}, 0) if call.function.endswith("prepare") else None
             )
 
 

@@ -1,5 +1,6 @@
 """Files that a reader sees whole or not at all, and that load without pickle."""
 
+import io
 import json
 import os
 import platform
@@ -88,13 +89,14 @@ def write_arrays(path: Path, arrays: Mapping[str, Any], compress: bool = False) 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     with path.open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as index, np.lib.npyio.NpzFile(file) as archive:
-                # NumPy stops reading where a header says, which may be before the checksum is due.
-                if not archive.files or index.testzip() or _lists_too_few(file, {*archive.files}):
-                    raise ValueError("its contents do not match its index")
-                arrays = dict(archive)
-            if not all(isinstance(array, np.ndarray) for array in arrays.values()):
-                raise ValueError("it holds other files")
+            # np.load would stop reading where a header says, which may be before the checksum is due.
+            with zipfile.ZipFile(file) as archive:
+                arrays = {
+                    name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
+                    for name in archive.namelist()
+                }
+            if not arrays or _lists_too_few(file, arrays):
+                raise ValueError("its contents do not match its index")
         except Exception as error:  # a wrong byte can bring zipfile and NumPy to raise nearly anything
             raise InputError(f"{path} is cut short or is not an .npz file of arrays ({error})") from error
     return arrays
@@ -118,8 +120,8 @@ def arrays_if_whole(path: Path) -> dict[str, np.ndarray] | None:
 class Autosave:
     """Says when unfinished work is due to be saved again."""
 
-    def __init__(self) -> None:
-        self._seconds = float(os.environ.get("TLANNA_SAVE_SECONDS", 45))
+    def __init__(self, stretch: float = 1) -> None:
+        self._seconds = float(os.environ.get("TLANNA_SAVE_SECONDS", 45 * stretch))
         self._last = time.monotonic()
 
     @contextmanager

@@ -7,7 +7,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.backend import get_default_device
 
 
@@ -32,21 +31,6 @@ def once(values: Any) -> Any:
     return jax.tree.map(keep, values)
 
 
-def one_kernel(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a method of a hashable object, and ask XLA on a CPU to link its many small kernels into one."""
-    compiled = jax.jit(method, static_argnums=0)
-
-    @functools.wraps(method)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        results = compiled(*arguments, **keywords)
-        first, *rest = jax.tree.leaves(results)
-        if isinstance(first, jax.core.Tracer) and on_cpu():
-            first = set_xla_metadata(first, inlineable="false", xla_cpu_small_call="true")
-        return jax.tree.unflatten(jax.tree.structure(results), [first, *rest])
-
-    return call
-
-
 def where(condition: Array, chosen: Any, other: Any) -> Any:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), chosen, other)
 
@@ -57,6 +41,11 @@ def take(array: Array, *index: Any) -> Array:
     return lax.dynamic_slice(array, start, sizes, allow_negative_indices=False).reshape(sizes[len(index) :])
 
 
+def gathered(array: Array, index: Array) -> Array:
+    """`array[index]` for many indices, likewise."""
+    return jnp.asarray(array).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
 def put(array: Array, value: Array, *index: Any) -> Array:
     """`array.at[index].set(value)`, likewise. One kernel on a CPU cannot hold a scatter."""
     start = (*index, *[0] * value.ndim)
@@ -64,15 +53,25 @@ def put(array: Array, value: Array, *index: Any) -> Array:
 
 
 def in_turn(wanted: Array, visit: Callable[[Array, Any], Any], carry: Any) -> Any:
-    """`carry = visit(n, carry)` for each n that is `wanted`. They are listed first, which spares branches."""
+    """`carry = visit(n, carry)` for each n that is `wanted`, read off bits to spare branches."""
+    width = min(len(wanted), 32)
+    flags = jnp.pad(wanted, (0, -len(wanted) % width)).reshape(-1, width).astype(jnp.uint32)
+    words = (flags << jnp.arange(width, dtype=jnp.uint32)).sum(axis=1, dtype=jnp.uint32)
 
-    def note(n: Array, listed: tuple[Array, Array]) -> tuple[Array, Array]:
-        numbers, count = listed
-        return put(numbers, n, count), count + take(wanted, n)
+    def visit_word(word: Array, carry: Any) -> Any:
+        def visit_lowest(left: tuple[Array, Any]) -> tuple[Array, Any]:
+            bits, carry = left
+            lowest = lax.population_count(~bits & (bits - 1)).astype(jnp.int32)
+            return bits & (bits - 1), visit(word * width + lowest, carry)
 
-    empty = jnp.zeros(len(wanted), jnp.int32), jnp.int32(0)
-    numbers, count = lax.fori_loop(jnp.int32(0), jnp.int32(len(wanted)), note, empty)
-    return lax.fori_loop(0, count, lambda place, carry: visit(take(numbers, place), carry), carry)
+        return lax.while_loop(lambda left: left[0] != 0, visit_lowest, (take(words, word), carry))[1]
+
+    return lax.fori_loop(jnp.int32(0), jnp.int32(len(words)), visit_word, carry)
+
+
+def folded(combine: Callable[[Array, Array], Array], rows: Any) -> Array:
+    """Reduce the first axis row by row; XLA's own reductions often run one lane at a time."""
+    return once(functools.reduce(combine, rows))
 
 
 def where_wanted(wanted: Array, compute: Callable[[Array], Array]) -> Array:

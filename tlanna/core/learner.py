@@ -32,8 +32,6 @@ class Kernel(ABC):
     """
 
     lane_axes: ClassVar[Any] = 0  # where the loop stacks the trials' states, as `jax.vmap` takes it
-    # It has no scatter, sort, matrix product or large sum. If its task says so too, they make one kernel.
-    fits_one_kernel: ClassVar[bool] = False
 
     @abstractmethod
     def init(self, learner: Any, start: Values | None, random: np.random.Generator) -> Any:

@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
+from tlanna.core.lanes import folded, once
 from tlanna.core.learner import Choice
 from tlanna.core.noise import uniform
 
@@ -17,12 +18,13 @@ def epsilon_greedy(key: Array, values: Array, epsilon: Array) -> Choice:
 
 def best_action(key: Array, values: Array) -> Array:
     """A random one of the best."""
-    actions = jnp.arange(len(values))[:, None]
-    lots = jnp.where(values >= values.max(axis=0), uniform(key, _TIES + actions), -1)
-    # Float reductions vectorise on the CPU; argmax does not.
-    return jnp.where(lots == lots.max(axis=0), actions.astype(jnp.float32), 0).max(axis=0).astype(jnp.int32)
+    actions, values, key = jnp.arange(len(values))[:, None], once(values), once(key)
+    lots = once(jnp.where(values >= folded(jnp.maximum, values), uniform(key, _TIES + actions), -1))
+    return folded(jnp.maximum, jnp.where(lots == folded(jnp.maximum, lots), actions, 0))
 
 
 def value_of(choice: Choice) -> Array:
     """The chosen action's value, (lanes,)."""
-    return jnp.where(jnp.arange(len(choice.values))[:, None] == choice.action, choice.values, 0).sum(axis=0)
+    return folded(
+        jnp.add, jnp.where(jnp.arange(len(choice.values))[:, None] == choice.action, choice.values, 0)
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from tlanna.core.domain import LONGEST_EPISODE, Domain, Task
 from tlanna.core.noise import Noise
@@ -19,9 +19,6 @@ class Episodic(Domain):
 
     The base class plays many games side by side, cuts episodes off, and starts the next.
     """
-
-    # Its rules have no scatter, sort, matrix product or large sum, so a CPU can run the loop as one kernel.
-    fits_one_kernel: ClassVar[bool] = False
 
     @property
     @abstractmethod

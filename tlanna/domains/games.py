@@ -29,10 +29,6 @@ class State(NamedTuple):
 class Games:
     rules: Episodic
 
-    @property
-    def fits_one_kernel(self) -> bool:
-        return self.rules.fits_one_kernel
-
     def reset(self, seeds: Array) -> tuple[State, Observation]:
         return jax.vmap(self._reset, -1, -1)(seeds)
 

@@ -37,8 +37,6 @@ class MountainCar(Episodic):
     on each axis.
     """
 
-    fits_one_kernel = True
-
     dimensions: Annotated[int, count(2, len(AXES) + 1)]  # the height counts as one
     power: Annotated[float, number(0.0001, 0.01)] = 0.001  # what a push adds to the velocity
     tiles: Annotated[int, count(1, 1000)] = 8  # that span a feature's range

@@ -86,6 +86,10 @@ class Batch:
         return self._state.progress
 
     @property
+    def lanes(self) -> int:
+        return len(self._lanes.live)
+
+    @property
     def playing(self) -> list[int]:
         return np.flatnonzero(self._lanes.live).tolist()
 

@@ -12,13 +12,13 @@ from jax import Array, lax
 
 from tlanna.core.domain import NOBODY, Observation, Task
 from tlanna.core.guide import ABSTAIN, Guide, Situation
-from tlanna.core.lanes import change_rows, one_kernel, put, take
+from tlanna.core.lanes import change_rows, folded, put, take
 from tlanna.core.learner import Choice, Kernel
+from tlanna.core.linking import one_kernel
 from tlanna.core.noise import cycle_key, mix
 from tlanna.core.selection import value_of
 from tlanna.engine import guiding
 from tlanna.engine.faults import LARGEST_VALUE, Fault
-from tlanna.engine.widths import CPU_LANES
 
 MOST_ENDS = 128  # of one lane
 MOST_LOGGED = 512  # cycles in one call that records
@@ -112,28 +112,34 @@ def advance(
     A guide acts between calls of the same `_play` that runs without one. So it cannot change how the
     task's and the learner's arithmetic is compiled, and with that the episodes of the lanes beside it.
     """
-    fits = all(getattr(part, "fits_one_kernel", False) for part in (program.task, program.kernel))
-    play = _play_as_one_kernel if fits and len(lanes.live) <= CPU_LANES else _play
-    guide, unguided = program.guide, program._replace(guide=None)
     chunk = Chunk(jnp.int32(0), ends, _empty_log(state.progress) if program.record else None)
-    if not (guide and guides):
-        learner, progress, chunk, *_ = play(unguided, state.learner, state.progress, chunk, lanes, cycles)
-        return State(learner, progress, state.guide), chunk
+    if program.guide:
+        return _play_guided(program, state, chunk, lanes, guides, cycles)
+    learner, progress, chunk = _play(program, *state[:2], chunk, lanes, cycles)
+    return State(learner, progress, state.guide), chunk
 
-    def goes_on(carry: tuple[State, Chunk]) -> Array:
-        return _goes_on(carry[0].progress, carry[1], lanes, cycles)
 
-    def play_guided(carry: tuple[State, Chunk]) -> tuple[State, Chunk]:
+@one_kernel
+def _play_guided(
+    program: Program, state: State, chunk: Chunk, lanes: Lanes, guides: guiding.Guides, cycles: Array
+) -> tuple[State, Chunk]:
+    guide, unguided = program.guide, program._replace(guide=None)
+    assert guide
+
+    def play_cycle(carry: tuple[State, Chunk]) -> tuple[State, Chunk]:
         (learner, progress, own), chunk = carry
         key = mix(cycle_key(lanes.seeds, progress.cycle))
         situation = Situation(_muted(progress.seen, lanes.live), progress.choice, key)
         until = jnp.where(guiding.all_done(guide, guides, own, lanes.learning), cycles, chunk.cycles + 1)
         (own, action, bonus), fault = guiding.guide_cycle(guide, guides, own, situation, lanes.learning)
         orders = lanes._replace(action=action, bonus=bonus)
-        learner, progress, chunk, *_ = play(unguided, learner, progress, chunk, orders, until)
+        learner, progress, chunk = _play(unguided, learner, progress, chunk, orders, until)
         return State(learner, _blamed(progress, fault), own), chunk
 
-    return lax.while_loop(goes_on, play_guided, (state, chunk))
+    def goes_on(carry: tuple[State, Chunk]) -> Array:
+        return _goes_on(carry[0].progress, carry[1], lanes, cycles)
+
+    return lax.while_loop(goes_on, play_cycle, (state, chunk))
 
 
 def arrived(progress: Progress, lanes: Lanes) -> Any:
@@ -146,28 +152,23 @@ def _goes_on(progress: Progress, chunk: Chunk, lanes: Lanes, cycles: Array) -> A
     return (chunk.cycles < cycles) & ~(arrived(progress, lanes) | (chunk.ends.count == MOST_ENDS)).any()
 
 
+@one_kernel
 def _play(
     program: Program, learner: Any, progress: Progress, chunk: Chunk, lanes: Lanes, cycles: Array
-) -> tuple:
-    """Also returns its last two arguments, since XLA cannot build one kernel that ignores an argument."""
-
+) -> tuple[Any, Progress, Chunk]:
     def play(carry: tuple[Any, Progress, Chunk]) -> tuple[Any, Progress, Chunk]:
         learner, before, chunk = carry
         learner, after, action = _cycle(program, learner, before, lanes)
         return learner, after, _noted(chunk, before, action, after, lanes.live)
 
-    start = learner, progress, chunk
-    return *lax.while_loop(lambda carry: _goes_on(*carry[1:], lanes, cycles), play, start), lanes, cycles
-
-
-_play_as_one_kernel = one_kernel(_play)
+    return lax.while_loop(lambda carry: _goes_on(*carry[1:], lanes, cycles), play, (learner, progress, chunk))
 
 
 def _cycle(program: Program, learner: Any, progress: Progress, lanes: Lanes) -> tuple[Any, Progress, Array]:
     seen, choice, ended = progress.seen, progress.choice, progress.seen.ended
     decides = lanes.live & (seen.agent != NOBODY)
     fault = jnp.where(decides & ~(jnp.abs(value_of(choice)) < LARGEST_VALUE), Fault.DIVERGED, Fault.NONE)
-    fault = jnp.where(jnp.isnan(seen.features.sum(axis=0) + seen.reward), Fault.BAD_OBSERVATION, fault)
+    fault = jnp.where(jnp.isnan(folded(jnp.add, seen.features) + seen.reward), Fault.BAD_OBSERVATION, fault)
 
     choice = choice._replace(action=jnp.where(lanes.action == ABSTAIN, choice.action, lanes.action))
     taught = _muted(seen._replace(reward=seen.reward + lanes.bonus), lanes.live & lanes.learning)

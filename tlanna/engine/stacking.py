@@ -22,15 +22,15 @@ def stacked(own: Callable[[int], Any], lanes: int, lane_axes: Any) -> Any:
 
     def block(start: int) -> list[np.ndarray]:
         trees = (own(lane) if lane else first for lane in range(start, min(start + size, lanes)))
-        parts = zip(*map(structure.flatten_up_to, trees), strict=True)
+        parts = zip(*map(jax.tree.leaves, trees), strict=True)
         return [np.stack(part, axis) for part, axis in zip(parts, axes, strict=True)]
 
     if size >= lanes:
-        return structure.unflatten(jax.device_put(block(0)))
+        return jax.tree.unflatten(structure, jax.device_put(block(0)))
     whole = _repeated(leaves, lanes, tuple(axes))
     for start in range(0, lanes, size):
         whole = jax.block_until_ready(_placed(whole, block(start), start, tuple(axes)))
-    return structure.unflatten(whole)
+    return jax.tree.unflatten(structure, whole)
 
 
 def in_lane(arrays: Any, lane: int, lane_axes: Any = -1) -> Any:
@@ -40,6 +40,10 @@ def in_lane(arrays: Any, lane: int, lane_axes: Any = -1) -> Any:
         return np.asarray(array).take(lane, axis)
 
     return jax.tree.map(own, jax.tree.broadcast(lane_axes, arrays), arrays)
+
+
+def gpu_memory() -> int:
+    return 0 if on_cpu() else jax.devices()[0].memory_stats()["bytes_limit"]
 
 
 @partial(jax.jit, static_argnums=(1, 2))

@@ -2,14 +2,15 @@
 
 import os
 import platform
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 
 from platformdirs import user_cache_path
 
-from tlanna.engine.widths import gpu_is_faster
+from tlanna.engine.widths import Load, gpu_is_faster
 from tlanna.errors import InputError
 from tlanna.experiment.packing import grouped
 from tlanna.experiment.setting import Setting
@@ -29,6 +30,7 @@ def jax_environment() -> dict[str, str]:
     ours = {
         **({} if "JAX_COMPILATION_CACHE_DIR" in os.environ else _own_cache()),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+        "JAX_TRACEBACK_IN_LOCATIONS_LIMIT": "0",  # they only slow down compiling
         "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0",
         # The tables are read at random; huge pages spare most of the address translation.
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
@@ -56,7 +58,10 @@ def cpu_pool(workers: int | None = None) -> Pool:
 
 
 def gpu_pool() -> Pool:
-    return Pool(pinned=False, environment=jax_environment())
+    environment = jax_environment()
+    # Kernels that are chosen by timing them would round differently from run to run.
+    environment["XLA_FLAGS"] += " --xla_gpu_autotune_level=0"
+    return Pool(pinned=False, environment={**environment, "JAX_DEFAULT_MATMUL_PRECISION": "highest"})
 
 
 def choose_device(settings: Sequence[Setting], held: str | None) -> str:
@@ -66,19 +71,21 @@ def choose_device(settings: Sequence[Setting], held: str | None) -> str:
     [device] = asked
     if device == "auto" and not held:
         alike = grouped(settings, lambda setting: (setting.batch_key, setting.steps, setting.state_bytes))
-        batches = [(sum(each.trials for each in own), *key[1:]) for key, own in alike.items()]
-        faster = gpu_is_faster(batches, cpu_pool(settings[0].workers).size)
-        return "gpu" if faster and has_gpu() else "cpu"
+        loads = [Load(sum(each.trials for each in own), *key[1:]) for key, own in alike.items()]
+        is_faster = partial(gpu_is_faster, loads, cpu_pool(settings[0].workers).size)
+        # Looking for a GPU takes seconds, so first see whether the largest would pay.
+        return "gpu" if is_faster(sys.maxsize) and gpu_memory() and is_faster(gpu_memory()) else "cpu"
     device = str(held) if device == "auto" else device
-    if device == "gpu" and not has_gpu():
+    if device == "gpu" and not gpu_memory():
         raise InputError("device=gpu: JAX finds no GPU here. It needs JAX's CUDA build, such as jax[cuda12]")
     return device
 
 
 @cache
-def has_gpu() -> bool:
+def gpu_memory() -> int:
+    """The bytes that JAX may use on its GPU; 0 without one."""
     if not entry_points(group="jax_plugins"):
-        return False
+        return 0
     with gpu_pool() as pool:
-        [backend] = pool.run([Call("jax:default_backend")], "Looking for a GPU")
-    return backend.value not in ("cpu", None)
+        [found] = pool.run([Call("tlanna.engine.stacking:gpu_memory")], "Looking for a GPU")
+    return found.value or 0

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tlanna.core.files import arrays_if_whole
 from tlanna.engine.widths import CPU_LANES, gpu_lanes
-from tlanna.experiment.devices import cpu_pool, gpu_pool
+from tlanna.experiment.devices import cpu_pool, gpu_memory, gpu_pool
 from tlanna.experiment.outcomes import causes_of_failure, unreported, write_reports
 from tlanna.experiment.packing import Ready, grouped, in_batches, may_start_early, pack
 from tlanna.experiment.prepared import Label, label_if_whole
@@ -38,7 +38,11 @@ def execute(directory: Path, jobs: Sequence[tuple[Job, Setting]]) -> None:
         execution.run(cpus, "Preparing" if on_gpu else title, None if on_gpu else lambda _: CPU_LANES)
     if on_gpu:
         with gpu_pool() as gpu:
-            execution.run(gpu, title, lambda ready: gpu_lanes(len(ready), ready[0].trial.setting.state_bytes))
+            execution.run(gpu, title, _gpu_width)
+
+
+def _gpu_width(ready: Sequence[Ready]) -> int:
+    return gpu_lanes(len(ready), max(each.bytes for each in ready), gpu_memory())
 
 
 class _Execution:
@@ -49,12 +53,18 @@ class _Execution:
         self.ready: dict[str, list[Ready]] = defaultdict(list)  # trials that could start, by batch key
         self.unstarted: Counter[str] = Counter()  # those, and the ones that wait
         self.failed: set[Path] = set()  # jobs
+        self.causes: dict[Path, str] = {}  # of the trials' failures, by record
         self.calls = self.stages = 0  # under way: all, and those that trials wait for
 
     def add(self, jobs: Sequence[tuple[Job, Setting]], on_the_way: set[int]) -> None:
         """Under other launchers each job comes alone, so source runs also save the others' `on_the_way`."""
         trials = {job: trials_of(self.directory, job, setting) for job, setting in jobs}
-        to_play = [each for own in trials.values() for each in own if not each.is_over(each.stored())]
+        to_play = []
+        for trial in (each for own in trials.values() for each in own):
+            if trial.is_over(record := trial.stored()):
+                self.causes[trial.record] = trial.cause_of_failure(record)
+            else:
+                to_play.append(trial)
         needed = [each.preparation for each in to_play if each.preparation]
         needed += [each for own in trials.values() for each in unreported(own)]
         self._add_preparations({each.path: each for each in needed}.values(), on_the_way)
@@ -126,13 +136,10 @@ class _Execution:
         self._stage("preparing:prepare", (preparation,), _PREPARATION, ended)
 
     def _release(self, trial: TargetTrial) -> None:
-        method, shapes = (
-            trial.setting.method,
-            trial.preparation and self.labels[trial.preparation.path].shapes,
-        )
-        self.ready[trial.setting.batch_key].append(
-            Ready(trial, f"{method.code} {shapes}" if method and shapes else None)
-        )
+        setting, label = trial.setting, self.labels[trial.preparation.path] if trial.preparation else None
+        guide = f"{setting.method.code} {label.shapes}" if setting.method and label and label.shapes else None
+        size = setting.state_bytes + (label.guide_bytes if label else 0)
+        self.ready[setting.batch_key].append(Ready(trial, guide, size))
 
     def _start_trials(self, width: Callable[[Sequence[Ready]], int] | None) -> None:
         """All of them once no more can come. Before that, only for idle workers, and in no more batches."""
@@ -156,6 +163,7 @@ class _Execution:
                 for own in jobs.values():
                     self._learn(own, lanes)
             else:
+                self.causes |= outcome.value or {}
                 for trial in trials:
                     self.waiting.settle(trial.record, outcome.failure)
 
@@ -175,7 +183,7 @@ class _Execution:
 
     def _close(self, job: Job, trials: Sequence[TargetTrial]) -> None:
         write_reports(trials, self.labels)
-        if causes := causes_of_failure(trials):
+        if causes := causes_of_failure(trials, self.causes):
             self._fail(job, Failure(causes))
         else:
             mark_done(self.directory, job)

@@ -35,17 +35,13 @@ def write_reports(trials: Sequence[TargetTrial], labels: Mapping[Path, Label]) -
         write_json(trials[0].job_directory / TRAINING_FILE, _reports(trials) + further)
 
 
-def causes_of_failure(trials: Sequence[TargetTrial]) -> str:
-    """Empty if no trial failed within the job's budget."""
-    records = ((trial, trial.stored()) for trial in trials)
-    failed = [
-        (trial.number, each.failure)
-        for trial, each in records
-        if each and not each.has_played(trial.setting.steps)
-    ]
-    by_cause = grouped(failed, lambda pair: pair[1])
+def causes_of_failure(trials: Sequence[TargetTrial], causes: Mapping[Path, str]) -> str:
+    """Empty if no trial has a cause, by its record's path."""
+    by_cause = grouped(trials, lambda trial: causes.get(trial.record))
     return "; ".join(
-        f"{cause} in trial {', '.join(str(n) for n, _ in own[:10])}" for cause, own in by_cause.items()
+        f"{cause} in trial {', '.join(str(trial.number) for trial in own[:10])}"
+        for cause, own in by_cause.items()
+        if cause
     )
 
 

@@ -14,6 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 class Ready(NamedTuple):
     trial: TargetTrial
     guide: str | None  # its code and the shapes of its parameters
+    bytes: int = 0  # of its learner and its guide
 
 
 def pack(ready: Sequence[Ready], lanes: int) -> list[list[Ready]]:

@@ -21,7 +21,7 @@ from tlanna.sweep.job import Job, canonical, flatten
 from tlanna.sweep.study import Config, Step
 
 TRIAL_STEPS = (36, 36_000_000)  # the fewest and the most
-JOB_STEPS = 300 * TRIAL_STEPS[1]  # of all its trials
+JOB_STEPS = 3000 * TRIAL_STEPS[1]  # of all its trials
 # What decides the episodes, whichever domain, learner and method the config names.
 DECIDING_CODE = tuple(f"tlanna.experiment.{name}" for name in ("plan", "source_runs", "preparing", "trials"))
 

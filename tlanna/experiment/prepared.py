@@ -17,6 +17,7 @@ class Label(NamedTuple):
 
     shapes: str | None  # of the guide's parameters; trials whose guides agree in them can share a batch
     report: dict[str, Any]
+    guide_bytes: int
 
 
 @dataclass(frozen=True)
@@ -45,4 +46,5 @@ def label_if_whole(path: Path) -> Label | None:
     if (arrays := arrays_if_whole(path)) is None:
         return None
     about = json.loads(arrays["about"].item())
-    return Label(about["shapes"], about["report"])
+    size = sum(array.nbytes for name, array in arrays.items() if name.startswith("params"))
+    return Label(about["shapes"], about["report"], size)

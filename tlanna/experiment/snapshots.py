@@ -6,8 +6,9 @@ import numpy as np
 
 from tlanna.core.files import arrays_if_whole, write_arrays
 from tlanna.engine.batch import NO_LIMIT, SNAPSHOT_VERSION, Batch
+from tlanna.engine.widths import speedup
 
-# A run that ends sooner is played again faster than its state is written and read.
+# A core plays a run that ends sooner again faster than its state is written and read.
 FEWEST_STEPS = 2**17
 
 
@@ -23,5 +24,5 @@ def load_snapshot(
 
 
 def save_snapshot(path: Path, batch: Batch, lane: int, stopped: bool) -> None:
-    if not stopped or (batch.steps(lane) >= FEWEST_STEPS and not batch.failure(lane)):
+    if not stopped or (batch.steps(lane) >= FEWEST_STEPS * speedup(batch.lanes) and not batch.failure(lane)):
         write_arrays(path, batch.snapshot(lane))

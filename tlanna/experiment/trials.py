@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from tlanna.core.files import Autosave
 from tlanna.core.guide import Guide
 from tlanna.core.method import Transfer
 from tlanna.engine.batch import NO_LIMIT, Batch, Run
+from tlanna.engine.widths import speedup
 from tlanna.experiment.checkpoints import Checkpoint
 from tlanna.experiment.guides import guide_of, guide_params
 from tlanna.experiment.prepared import Prepared
@@ -18,6 +21,8 @@ from tlanna.experiment.records import TrialRecord, total_steps
 from tlanna.experiment.snapshots import load_snapshot, save_snapshot
 from tlanna.experiment.work import Stream, TargetTrial
 from tlanna.sweep.worker import report_progress
+
+_WRITERS = 8  # threads, which mostly wait for the disk
 
 
 @dataclass
@@ -27,7 +32,8 @@ class _Seat:
     record: TrialRecord  # what is on disk, or an empty one
 
 
-def run_trials(trials: Sequence[TargetTrial], lanes: int) -> None:
+def run_trials(trials: Sequence[TargetTrial], lanes: int) -> dict[Path, str]:
+    """Returns each one's cause of failure, by its record's path."""
     domain, seats = trials[0].setting.target.build(), [_seat(trial) for trial in trials]
     guided = [each.trial.setting.method for each in seats if each.run.guide_params is not None]
     guide = guide_of(guided[0]) if guided and guided[0] else None
@@ -35,6 +41,7 @@ def run_trials(trials: Sequence[TargetTrial], lanes: int) -> None:
         _save_start(seat, domain)
     _evaluate(domain, seats, guide, lanes)
     _learn(domain, seats, guide, lanes)
+    return {each.trial.record: each.trial.cause_of_failure(each.record) for each in seats}
 
 
 def _seat(trial: TargetTrial) -> _Seat:
@@ -83,15 +90,19 @@ def _evaluate(domain: Domain, seats: Sequence[_Seat], guide: Guide | None, lanes
 
 def _learn(domain: Domain, seats: Sequence[_Seat], guide: Guide | None, lanes: int) -> None:
     runs = [replace(each.run, snapshot=load_snapshot(each.trial.snapshot, each.run.steps)) for each in seats]
-    batch, autosave = Batch(domain, runs, guide, lanes), Autosave()
+    batch, autosave = Batch(domain, runs, guide, lanes), Autosave(speedup(lanes))
     del runs  # the snapshots are as large as the batch
     longest = max(each.run.steps for each in seats) or 1
+
+    def save(chosen: Sequence[int], stopped: bool) -> None:
+        with ThreadPoolExecutor(_WRITERS) as writers:
+            list(writers.map(lambda lane: _save(seats[lane], batch, lane, stopped), chosen))
+
     for arrived in batch.play():
-        for lane in arrived:
-            _save(seats[lane], batch, lane, stopped=True)
+        save(arrived, stopped=True)
         with autosave.if_due() as due:
-            for lane in sorted(set(batch.playing) - set(arrived)) if due else ():
-                _save(seats[lane], batch, lane, stopped=False)
+            if due:
+                save(sorted(set(batch.playing) - set(arrived)), stopped=False)
         report_progress(batch.steps(batch.playing[0]) / longest)
 
 
@@ -109,4 +120,5 @@ def _save(seat: _Seat, batch: Batch, lane: int, stopped: bool) -> None:
         Checkpoint(task.name, task.parameters, batch.values(lane), len(steps), spent).save(trial.checkpoint)
     if played >= seat.record.played:
         so_far = {"steps": steps, "returns": returns, "outcomes": outcomes, "played": played}
-        replace(seat.record, **so_far, failure=failure, notes=batch.notes(lane)).save(trial.record)  # type: ignore[arg-type]
+        seat.record = replace(seat.record, **so_far, failure=failure, notes=batch.notes(lane))  # type: ignore[arg-type]
+        seat.record.save(trial.record)

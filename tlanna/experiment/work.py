@@ -95,7 +95,7 @@ class TargetTrial:
     def replicate(self) -> int:
         return self.number % self.setting.shared_sources if self.setting.shared_sources else ITS_OWN
 
-    @property
+    @cached_property
     def record(self) -> Path:
         return record_path(self.job_directory, self.number)
 
@@ -118,6 +118,10 @@ class TargetTrial:
             return TrialRecord.load(self.record)
         except (FileNotFoundError, InputError):
             return None
+
+    def cause_of_failure(self, record: TrialRecord | None) -> str:
+        """Empty unless it failed within its job's budget."""
+        return record.failure if record and not record.has_played(self.setting.steps) else ""
 
     def is_over(self, record: TrialRecord | None) -> bool:
         """Whether it has failed, or left all that its job asks for."""

@@ -13,7 +13,8 @@ import numpy as np
 from jax import Array, lax
 
 from tlanna.core.domain import NOBODY
-from tlanna.core.lanes import in_turn, one_kernel, put, take, where
+from tlanna.core.lanes import in_turn, put, take, where
+from tlanna.core.linking import one_kernel
 from tlanna.keepaway.game import Keepaway, State
 from tlanna.keepaway.lanes import in_32_bits
 from tlanna.keepaway.replay.scene import Positions, scene_of

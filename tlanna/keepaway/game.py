@@ -8,7 +8,8 @@ from jax import Array
 
 from tlanna.core import noise
 from tlanna.core.domain import NOBODY, Observation
-from tlanna.core.lanes import once, one_kernel, where
+from tlanna.core.lanes import once, where
+from tlanna.core.linking import one_kernel
 from tlanna.core.spaces import Space
 from tlanna.errors import InputError
 from tlanna.keepaway import perception, physics, referee, spec, tactics
@@ -46,8 +47,6 @@ class Keepaway:
     keepers: int = 4
     takers: int = 3
     field: float = 30.0
-
-    fits_one_kernel = True
 
     def __post_init__(self) -> None:
         spec.check(self.keepers, self.takers, self.field)

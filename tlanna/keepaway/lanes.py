@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tlanna.core.lanes import once
+from tlanna.core.lanes import folded, once
 
 Rows = Array | list[Array]
 
@@ -57,8 +57,7 @@ def _each(values: Rows) -> Sequence[Array]:
 
 
 def _fold(combine: Callable[[Array, Array], Array], values: Any) -> Any:
-    """Reduce the first axis row by row; XLA's own reductions often run one lane at a time."""
-    return once(jax.tree.map(lambda array: functools.reduce(combine, _each(array)), values))
+    return jax.tree.map(lambda array: folded(combine, _each(array)), values)
 
 
 def total(values: Any) -> Any:

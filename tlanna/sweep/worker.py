@@ -1,5 +1,6 @@
 """The worker's end of a pool: `python -m tlanna.sweep.worker SOCKET [CORE]`."""
 
+import gc
 import os
 import pickle
 import signal
@@ -12,6 +13,7 @@ from tlanna.sweep.edits import refuse_edited_code
 
 # Terminals and SLURM signal every process of a job. The parent decides, and workers follow it.
 PARENTS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # importing JAX and tracing make millions, and little garbage
 
 _parent: Connection | None = None
 
@@ -31,6 +33,7 @@ def serve(socket: int, core: int | None = None) -> None:
             os.sched_setaffinity(0, {core})
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     refuse_edited_code()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Imported only now: NumPy and JAX size their thread pools by the affinity that they find.
     from tlanna.core import plugins
     from tlanna.sweep.status import Failure

@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array
 
 from tlanna.core.domain import NOBODY, Observation
-from tlanna.core.lanes import change_rows, take
+from tlanna.core.lanes import change_rows, folded, take
 from tlanna.core.learner import Choice, Kernel
 from tlanna.core.selection import epsilon_greedy, value_of
 from tlanna.core.values import Values
@@ -53,7 +53,6 @@ class SarsaKernel(Kernel):
     depth: int  # of the traces, in decisions
 
     lane_axes = State(sums=0, runs=Runs(0, -1), memory=-1, rates=-1)
-    fits_one_kernel = True
 
     def init(self, learner: Any, start: Values | None, random: np.random.Generator) -> State:
         sums = np.zeros(self.coding.shape, np.float32)
@@ -95,7 +94,7 @@ class SarsaKernel(Kernel):
         newest = decides[:, None] & (jnp.arange(self.depth)[:, None] == memory.next_slot[:, None])
         trace = jnp.where(newest, 1, memory.trace * jnp.where(decides, rates.lam * discount, 1)[:, None])
         next_slot = memory.next_slot + decides
-        slot = jnp.where(decides, memory.next_slot, 0).sum(axis=0)
+        slot = folded(jnp.add, jnp.where(decides, memory.next_slot, 0))
         # It waits for `updated`, or XLA would copy the runs for fear of changing them before they are used.
         taking = (seen.agent != NOBODY) & ~jnp.isnan(updated[0])
         tiles = change_rows(runs.tiles, seen.agent, taking, partial(self._take_over, bins.T, slot))

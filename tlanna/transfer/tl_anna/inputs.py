@@ -6,11 +6,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
+from tlanna.core.lanes import gathered, once
 from tlanna.core.method import Context
 from tlanna.core.spaces import Space
-from tlanna.core.table import Table
+from tlanna.core.table import Table, to_bins
 from tlanna.core.values import register_with_jax
 from tlanna.errors import InputError
 from tlanna.transfer.linear import view_of
@@ -27,8 +28,11 @@ def source_knowledge(context: Context) -> tuple[Params, dict[str, float]]:
     source, target = context.source, context.target
     pairs = _checked(np.array(rule(source.space, target)), source.space, target)
     grouped = np.take(target.feature_groups, pairs[:, 0]) == np.take(source.space.feature_groups, pairs[:, 1])
-    places = {"pairs": pairs} if isinstance(source.values, Table) else _states(source.space, target, pairs)
-    return {"values": source.values, **places}, {"pairs_in_group": grouped.mean()}
+    if isinstance(source.values, Table):
+        return _shares(source.values, pairs), {"pairs_in_group": grouped.mean()}
+    return {"values": source.values, **_states(source.space, target, pairs)}, {
+        "pairs_in_group": grouped.mean()
+    }
 
 
 def _checked(pairs: np.ndarray, source: Space, target: Space) -> np.ndarray:
@@ -39,6 +43,14 @@ def _checked(pairs: np.ndarray, source: Space, target: Space) -> np.ndarray:
             f"(a target feature below {counts[0]}, a source feature below {counts[1]})"
         )
     return pairs.astype(np.int32)
+
+
+def _shares(table: Table, pairs: np.ndarray) -> Params:
+    """The table with the actions last, so that a pair reads one place in memory; and each pair's bins."""
+    k, i = pairs.T
+    low = np.zeros(len(i)) if table.low is None else table.low[i]
+    bins = {"low": np.float32(low), "width": np.float32(table.bin_width[i])}
+    return {"reads": k, "rows": i, **bins, "shares": np.float32(table.q[0].swapaxes(1, 2))}
 
 
 def _states(source: Space, target: Space, pairs: np.ndarray) -> Params:
@@ -60,12 +72,24 @@ def activate(params: Params, features: Array) -> Array:
     """The unscaled inputs: for each mapped pair (k, i) and each source action, the source's value where its
     feature i is the target's k, less the terms that do not depend on i. Of a table, that leaves q(v_k, i, a).
     """
-    if "values" not in params:
+    if "reads" not in params:
         return features
-    if isinstance(values := params["values"], Table):
-        k, i = params["pairs"].T
-        return values.shares(i, features[k]).ravel()
-    return values.q_values(jnp.concatenate([features, params["resting"]])[params["reads"]]).ravel()
+    if "shares" in params:
+        return _read_shares(params, features)
+    return params["values"].q_values(jnp.concatenate([features, params["resting"]])[params["reads"]]).ravel()
+
+
+def _read_shares(params: Params, features: Array) -> Array:
+    (_, count, actions), rows = params["shares"].shape, params["rows"]
+    values = gathered(features, params["reads"])
+
+    def places() -> Array:
+        first = once((rows * count + to_bins(values, params["low"], params["width"], count)) * actions)
+        return (first[:, None] + np.arange(actions)).ravel()
+
+    # Always true. Without this wall XLA works out a place before each read, and the reads wait one by one.
+    found = lax.cond(rows[0] >= 0, places, lambda: jnp.zeros(len(rows) * actions, jnp.int32))
+    return gathered(params["shares"].ravel(), found)
 
 
 _activate_block = jax.jit(jax.vmap(activate, (None, 0)))

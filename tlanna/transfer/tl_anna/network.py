@@ -11,6 +11,7 @@ from jax import Array
 Weights = Mapping[str, Any]
 
 _ACTIVE_RANGE = 4.0  # a sigmoid is all but flat beyond ± this
+_VECTOR = 16  # numbers that a core multiplies at once
 
 
 def hidden_nodes(inputs: int, outputs: int) -> int:
@@ -27,13 +28,14 @@ def predict(weights: Weights, inputs: Array) -> Array:
 
 
 def cheapest_form(weights: Weights) -> Weights:
-    """With the two factors multiplied out, where that makes them smaller."""
-    if "basis" not in weights:
-        return weights
-    basis, hidden = np.asarray(weights["basis"]), np.asarray(weights["hidden"])
-    if len(basis) * hidden.shape[1] > basis.size + hidden.size:
-        return weights
-    return {name: weights[name] for name in weights if name != "basis"} | {"hidden": basis @ hidden}
+    """The two factors multiplied out where that makes them smaller, and idle nodes up to whole vectors."""
+    own = {name: np.asarray(array) for name, array in weights.items()}
+    basis, hidden = own.get("basis"), own["hidden"]
+    if basis is not None and len(basis) * hidden.shape[1] <= basis.size + hidden.size:
+        own["hidden"] = own.pop("basis") @ hidden
+    idle = 0, -len(own["output"]) % _VECTOR
+    widths: dict[str, Any] = {"hidden": ((0, 0), idle), "hidden_bias": idle, "output": (idle, (0, 0))}
+    return {name: np.pad(array, widths.get(name, 0)) for name, array in own.items()}
 
 
 def squared_errors(weights: Weights, inputs: Array, outputs: Array) -> Array:
