@@ -45,7 +45,7 @@ def test_fifty_trials_make_four_batches_and_those_that_need_nothing_start_first(
     execution.add([(step.job, step.setting) for step in steps], set())
     execution.run(pool, "", lambda _: 16)
     kinds = [call.function.partition(":")[2] for call in pool.calls]
-    assert kinds[:2] == ["learn_sources", "run_trials"]
+    assert kinds[:3] == ["warm_up", "learn_sources", "run_trials"]
     assert [kinds.count(kind) for kind in ("learn_sources", "prepare", "run_trials")] == [1, 40, 4]
     assert len(done) == 5
 

@@ -120,6 +120,9 @@ class _Execution:
                     cause = (outcome.value or {}).get(path)
                     self.waiting.settle(path, Failure(cause) if cause else outcome.failure)
 
+        # Compiling for samples takes as long as a source run, and one worker can do it for all meanwhile.
+        if runs and (sampling := [each for each in preparations if isinstance(each.method.samples, int)]):
+            self._call("preparing:warm_up", (sampling[0],), 0, lambda _: None)
         alike = grouped(runs.values(), lambda run: canonical([run.task.identity, run.learner.identity]))
         for batch in (batch for members in alike.values() for batch in in_batches(members, CPU_LANES)):
             own = {run.folder: wanted[run.folder] for run in batch}

@@ -64,6 +64,10 @@ def prepare(preparation: Preparation) -> Label:
     return label or label_if_whole(path)  # type: ignore[return-value]
 
 
+def warm_up(preparation: Preparation) -> None:
+    roll_out(preparation.setting.target.build(), Policy(preparation.seed(Stream.SAMPLES)), episodes=1)
+
+
 def _prepared(preparation: Preparation) -> Prepared:
     method, setting = preparation.method, preparation.setting
     domain, learner = setting.target.build(), setting.learner.build()

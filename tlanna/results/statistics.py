@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 ALPHA = 0.05  # of every test; intervals cover 1 - ALPHA
 
@@ -97,7 +97,7 @@ def _t_tests(difference: np.ndarray, error: np.ndarray, df: np.ndarray) -> dict[
     """What `scipy.stats.ttest_ind` and `ttest_rel` give, for many samples of any sizes at once."""
     with np.errstate(divide="ignore", invalid="ignore"):
         t = difference / error
-    p = 2 * stats.t.sf(np.abs(t), np.where(error == 0, 1, df))
+    p = 2 * special.stdtr(np.where(error == 0, 1, df), -np.abs(t))
     margin = np.where(error == 0, 0, _quantile(df) * error)
     bounds = {"low": difference - margin, "high": difference + margin}
     return {"difference": difference, **bounds, "t": t, "df": df, "p": p, "p_holm": holm(p)}
