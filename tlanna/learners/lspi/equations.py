@@ -54,7 +54,7 @@ def lstd(ties: Ties, played: Transitions, policy: Any, lam: Any = None) -> Equat
         credit = traces(credit, numpy.roll(lam * played.discount * played.known, 1))
     credit = credit * played.known[:, None]
     step = taken - played.discount[:, None] * numpy.roll(expected, -1, axis=0)
-    return Equations(credit.T @ step, credit.T @ played.reward)
+    return Equations(credit.T @ step, played.reward @ credit)
 
 
 def traces(rows: Any, decay: Any) -> Any:

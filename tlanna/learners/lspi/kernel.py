@@ -12,7 +12,9 @@ import numpy as np
 from jax import Array, lax
 
 from tlanna.core.domain import NOBODY, Observation
+from tlanna.core.lanes import folded, once, take, where_wanted
 from tlanna.core.learner import Choice, Kernel
+from tlanna.core.linking import one_kernel
 from tlanna.core.noise import uniform
 from tlanna.core.selection import best_action
 from tlanna.core.spaces import Space
@@ -84,13 +86,15 @@ class LspiKernel(Kernel):
             rates=Rates(*(np.float32(getattr(learner, name)) for name in Rates._fields)),
         )
 
+    @one_kernel
     def act(self, state: State, seen: Observation, key: Array, may_explore: Array) -> Choice:
-        def q_values(
-            fit: Fit, features: Array
-        ) -> Array:  # no matrix product, whose rounding may vary by lane
-            return (self._splines(fit).basis(features) * fit.weights).sum(axis=(1, 2))
+        def q_values(lane: Array) -> Array:
+            fit = jax.tree.map(lambda array: take(array, lane), state.fit)
+            # No matrix product, whose rounding may vary by lane.
+            shares = once(self._splines(fit).basis(take(seen.features.T, lane))) * fit.weights
+            return folded(jnp.add, shares.swapaxes(0, 1)).sum(axis=1)
 
-        values = jax.vmap(q_values, (0, -1), -1)(state.fit, seen.features)
+        values = once(where_wanted((seen.agent != NOBODY) | seen.truncated, q_values))
         odds = jax.nn.softmax(values / _temperature(state.fit, state.rates), axis=0)
         drawn = (odds.cumsum(axis=0)[:-1] <= uniform(key, _SOFTMAX_DRAW)).sum(axis=0, dtype=jnp.int32)
         best = best_action(key, values)
