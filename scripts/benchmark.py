@@ -27,7 +27,7 @@ import psutil
 
 from tlanna.api import job_config
 from tlanna.engine.widths import CPU_LANES
-from tlanna.experiment.devices import cpu_pool
+from tlanna.experiment.devices import cpu_pool, gpu_memory, gpu_pool
 from tlanna.experiment.packing import in_batches
 from tlanna.experiment.plan import plan
 from tlanna.experiment.records import TRAINING_FILE
@@ -52,15 +52,17 @@ class Kernel:
     settings: Mapping[str, Any] = field(default_factory=dict)  # that name the target and the learner
     learning: bool = True  # otherwise the simulator alone, under random actions
     flags: str = ""  # for XLA
+    on_gpu: bool = False  # as one batch
 
     def measure(self, folder: Path) -> Timing:
         setting = plan(job_config({"baseline": "no_transfer", **self.settings}), folder).setting
-        with patch.dict(os.environ, XLA_FLAGS=self.flags), cpu_pool() as pool:
+        if self.on_gpu and not gpu_memory():
+            sys.exit("JAX finds no GPU here")
+        with patch.dict(os.environ, XLA_FLAGS=self.flags), (gpu_pool if self.on_gpu else cpu_pool)() as pool:
             shares = [range(self.trials)[worker :: pool.size] for worker in range(pool.size)]
-            work = setting, self.learning, UNITS.steps(self.hours)
-            calls = [
-                Call(f"{__file__}:time_batches", (*work, [*in_batches(own, CPU_LANES)])) for own in shares
-            ]
+            lanes = self.trials if self.on_gpu else CPU_LANES
+            work = setting, self.learning, UNITS.steps(self.hours), lanes
+            calls = [Call(f"{__file__}:time_batches", (*work, [*in_batches(own, lanes)])) for own in shares]
             outcomes = list(pool.run(calls, "Timing"))
         for outcome in outcomes:
             if outcome.failure:
@@ -69,11 +71,13 @@ class Kernel:
         return Timing(max(seconds), max(compiling), sum(megabytes))
 
 
-def time_batches(setting: Setting, learning: bool, steps: int, batches: list[list[int]]) -> tuple[float, ...]:
+def time_batches(
+    setting: Setting, learning: bool, steps: int, lanes: int, batches: list[list[int]]
+) -> tuple[float, ...]:
     import jax
 
     jax.config.update("jax_enable_compilation_cache", False)
-    play = _learner(setting) if learning else _simulator(setting)
+    play = (_learner if learning else _simulator)(setting, lanes)
     began = time.perf_counter()
     play([0], 1)
     compiled = time.perf_counter()
@@ -82,14 +86,16 @@ def time_batches(setting: Setting, learning: bool, steps: int, batches: list[lis
     return time.perf_counter() - compiled, compiled - began, _own_peak()
 
 
-def _learner(setting: Setting) -> Callable[[list[int], int], Any]:
+def _learner(setting: Setting, lanes: int) -> Callable[[list[int], int], Any]:
     from tlanna.engine.batch import Batch, Run
 
     domain, learner = setting.target.build(), setting.learner.build()
-    return lambda trials, steps: list(Batch(domain, [Run((n,), learner, steps=steps) for n in trials]).play())
+    return lambda trials, steps: list(
+        Batch(domain, [Run((n,), learner, steps=steps) for n in trials], lanes=lanes).play()
+    )
 
 
-def _simulator(setting: Setting) -> Callable[[list[int], int], Any]:
+def _simulator(setting: Setting, lanes: int) -> Callable[[list[int], int], Any]:
     import jax
     import jax.numpy as jnp
 
@@ -100,7 +106,7 @@ def _simulator(setting: Setting) -> Callable[[list[int], int], Any]:
 
     @partial(jax.jit, compiler_options=COMPILER_OPTIONS)
     def simulate(first: int, cycles: int) -> Any:
-        seeds = (2 * first + jnp.arange(2 * CPU_LANES)).astype(jnp.uint32).reshape(2, -1)
+        seeds = (2 * first + jnp.arange(2 * lanes)).astype(jnp.uint32).reshape(2, -1)
 
         def step(cycle: jax.Array, carry: Any) -> Any:
             action = uniform(cycle_key(seeds[::-1], cycle), 0) * game.space.actions
@@ -239,15 +245,17 @@ CASES: dict[str, Kernel | Gym | Command] = {
     "play_small": Command("tlanna-play episodes=5000"),
     "play_large": Command("tlanna-play episodes=100000 policy=handcoded"),
     "report": Command("tlanna-report input", twice=False, after=_sweep("experiment=paper", 2, 2).line),
+    "gerl": Command("tlanna-gerl -m experiment=reuse", twice=False),
     "traingdx_group": _sweep("ann.optimizer=traingdx", 1, 0.1, twice=False),
 }
 LONG_CASES: dict[str, Kernel | Gym | Command] = {
     "paper": Command("tlanna -m experiment=paper", 442, 30, twice=False),
     "controls": Command("tlanna -m experiment=controls", 260, 30, twice=False),
     "tuned": Command("tlanna -m experiment=tuned", twice=False),
-    "gerl": Command("tlanna-gerl -m experiment=reuse", twice=False),
     "scale_2000": _sweep(PLAIN, 2000, 1, twice=False),
     "scale_twenty_thousand": _sweep(PLAIN, 20_000, 1, twice=False),
+    **{f"gpu_learning_{lanes}": Kernel(lanes, 3, on_gpu=True) for lanes in (256, 2048, 16_384, 32_768)},
+    "gpu_sweep": _sweep(f"{PLAIN} device=gpu", 16_000, 30, twice=False),
     "traingdx_full": _sweep("ann.optimizer=traingdx mapping=full", 1, 0.1, twice=False),
 }
 

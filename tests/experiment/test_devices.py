@@ -2,12 +2,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
+from tlanna.api import job_config
 from tlanna.errors import InputError
 from tlanna.experiment.devices import XLA_OPTIONS, choose_device, jax_environment
+from tlanna.experiment.plan import plan
 
 
 @pytest.fixture
@@ -42,15 +43,16 @@ def test_the_users_own_settings_are_kept(monkeypatch):
     assert "JAX_COMPILATION_CACHE_DIR" not in environment
 
 
-def setting(device="auto", trials=10):
-    return SimpleNamespace(
-        device=device, trials=trials, steps=10**6, batch_key="", state_bytes=2**20, workers=2
-    )
+def setting(device="auto", trials=10, **more):
+    config = job_config({"baseline": "no_transfer", "device": device, "trials": trials, "workers": 2, **more})
+    return plan(config, Path()).setting
 
 
 def test_auto_takes_the_faster_device_and_keeps_to_a_directorys(monkeypatch):
     monkeypatch.setattr("tlanna.experiment.devices.gpu_memory", lambda: 2**35)
     assert [choose_device([setting(trials=trials)], None) for trials in (50, 16_000)] == ["cpu", "gpu"]
+    for serial in ({"learner": "lspi"}, {"learner.lam": 0.9}):
+        assert choose_device([setting(trials=16_000, **serial)], None) == "cpu"
     assert choose_device([setting(trials=16_000)], held="cpu") == "cpu"
     assert choose_device([setting()], held="gpu") == choose_device([setting("gpu")], None) == "gpu"
 

@@ -71,6 +71,11 @@ class Learner(ABC):
         return 2**20
 
     @property
+    def suits_gpu(self) -> bool:
+        """Otherwise many parts of a cycle must follow each other, and `device=auto` keeps to the CPU."""
+        return True
+
+    @property
     def learns(self) -> str | None:
         """The kind of the values that it exports, by which a method can refuse it as a source."""
         return None

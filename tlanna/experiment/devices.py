@@ -69,16 +69,20 @@ def choose_device(settings: Sequence[Setting], held: str | None) -> str:
     if len(asked := {setting.device for setting in settings}) > 1:
         raise InputError("device takes one value: results of two devices do not share a directory")
     [device] = asked
-    if device == "auto" and not held:
-        alike = grouped(settings, lambda setting: (setting.batch_key, setting.steps, setting.state_bytes))
-        loads = [Load(sum(each.trials for each in own), *key[1:]) for key, own in alike.items()]
-        is_faster = partial(gpu_is_faster, loads, cpu_pool(settings[0].workers).size)
-        # Looking for a GPU takes seconds, so first see whether the largest would pay.
-        return "gpu" if is_faster(sys.maxsize) and gpu_memory() and is_faster(gpu_memory()) else "cpu"
-    device = str(held) if device == "auto" else device
+    if device == "auto":
+        device = held or ("gpu" if _gpu_pays(settings) else "cpu")
     if device == "gpu" and not gpu_memory():
         raise InputError("device=gpu: JAX finds no GPU here. It needs JAX's CUDA build, such as jax[cuda12]")
     return device
+
+
+def _gpu_pays(settings: Sequence[Setting]) -> bool:
+    alike = grouped(settings, lambda setting: (setting.batch_key, setting.steps, setting.state_bytes))
+    loads = [Load(sum(each.trials for each in own), *key[1:]) for key, own in alike.items()]
+    is_faster = partial(gpu_is_faster, loads, cpu_pool(settings[0].workers).size)
+    # Looking for a GPU takes seconds, so first see whether the largest would pay.
+    promising = all(each.suits_gpu for each in settings) and is_faster(sys.maxsize)
+    return promising and gpu_memory() > 0 and is_faster(gpu_memory())
 
 
 @cache

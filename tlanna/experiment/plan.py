@@ -73,6 +73,7 @@ def plan(config: Config, directory: Path) -> Step:
         method,
         batch_key=canonical([target.identity, component.identity[:2], repr(learner.static_key())]),
         state_bytes=learner.state_bytes(domain.space),
+        suits_gpu=learner.suits_gpu,
         trials=root.trials,
         steps=units.steps(time),
         seed=root.seed,

@@ -51,6 +51,7 @@ class Setting:
     method: MethodSetting | None  # None transfers nothing
     batch_key: str  # equal where trials can share a batch
     state_bytes: int  # of one trial's learner
+    suits_gpu: bool
     trials: int
     steps: int  # of each trial
     seed: int

@@ -32,6 +32,10 @@ class Lspi(Learner):
     def learns(self) -> str:
         return Splines.kind if self.joint else Table.kind
 
+    @property
+    def suits_gpu(self) -> bool:
+        return False  # it fits one lane at a time
+
     def kernel(self, space: Space) -> Kernel:
         from tlanna.learners.lspi.kernel import LspiKernel
 

@@ -41,6 +41,10 @@ class Sarsa(Learner):
         return 4 * math.prod(self._coding(space).shape)
 
     @property
+    def suits_gpu(self) -> bool:
+        return trace_depth(self.lam) == 1  # each remembered decision takes a kernel of its own
+
+    @property
     def learns(self) -> str:
         return JointTable.kind if self.joint else Table.kind
 
