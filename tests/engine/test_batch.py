@@ -11,7 +11,9 @@ from tlanna.core.domain import NOBODY
 from tlanna.core.guide import Guidance, Guide
 from tlanna.core.table import Table
 from tlanna.engine import batch as batches
+from tlanna.engine import stacking
 from tlanna.engine.batch import Batch, Run
+from tlanna.engine.loop import MOST_ENDS
 from tlanna.engine.widths import Load, gpu_is_faster, gpu_lanes
 from tlanna.errors import InputError
 from tlanna.keepaway.domain import Game
@@ -107,6 +109,29 @@ def test_a_run_does_not_depend_on_its_lane_its_neighbours_or_interruptions(relay
     snapshot = results(Batch(relay, [neighbour, replace(LEARNS, steps=1234)], REUSE))[1][2]
     resumed = replace(LEARNS, steps=3000, snapshot=snapshot)
     np.testing.assert_equal(results(Batch(relay, [neighbour, neighbour, resumed], REUSE))[2], alone)
+
+
+def test_a_wide_batch_is_moved_in_blocks_and_resumes_in_any_lane(relay, as_on_a_gpu, monkeypatch):
+    def snapshots(runs, lanes):
+        batch = Batch(domain, runs, REUSE, lanes)
+        return at_stops(batch, batch.snapshot)
+
+    domain = as_on_a_gpu(relay)
+    runs = [
+        replace(LEARNS, seed=(n,), start=preferring(n % 3), guide_params=advising([n, 9, 0], phi_d=0.99))
+        for n in range(37)
+    ]
+    whole = snapshots([replace(run, steps=3000) for run in runs], 40)
+    assert min(len(each["ends"]) for each in whole.values()) > MOST_ENDS
+    monkeypatch.setattr(
+        stacking, "BLOCK_BYTES", 7 * sum(each.nbytes for name, each in whole[0].items() if "learner" in name)
+    )
+    monkeypatch.setattr(stacking, "SMALL_BYTES", 8)
+    halves = snapshots([replace(run, steps=1000 + n) for n, run in enumerate(runs)], 40)
+    resumed = snapshots(
+        [replace(run, steps=3000, snapshot=halves[n]) for n, run in enumerate(runs)][::-1], 40
+    )
+    np.testing.assert_equal([resumed[36 - n] for n in range(37)], [whole[n] for n in range(37)])
 
 
 def test_each_lane_stops_by_itself_and_may_go_on(relay):

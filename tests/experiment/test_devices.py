@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+import tlanna
 from tlanna.api import job_config
 from tlanna.errors import InputError
+from tlanna.experiment import devices, execute
 from tlanna.experiment.devices import XLA_OPTIONS, choose_device, jax_environment
 from tlanna.experiment.plan import plan
 
@@ -63,3 +65,23 @@ def test_a_gpu_build_of_jax_that_finds_no_gpu_uses_the_cores_or_says_so(monkeypa
     assert choose_device([setting(trials=16_000)], None) == "cpu"
     with pytest.raises(InputError, match="JAX finds no GPU"):
         choose_device([setting("gpu")], None)
+
+
+def test_on_a_gpu_all_trials_wait_for_one_wide_batch_and_the_directory_keeps_to_it(tmp_path, monkeypatch):
+    """The cores stand in for the GPU."""
+    for module in (devices, execute):
+        monkeypatch.setattr(module, "gpu_memory", lambda: 2**32)
+    batches, learn = [], execute._Execution._learn
+
+    def noting(self, trials, lanes):
+        batches.append((len(trials), lanes))
+        learn(self, trials, lanes)
+
+    monkeypatch.setattr(execute._Execution, "_learn", noting)
+    config = {"domain": "mountain_car", "target.dimensions": 2, "steps": 6000, "metrics.window": 1}
+    config |= {"source.episodes": 2, "zero_shot_episodes": 0}
+    for more in ({"device": "gpu", "trials": 9}, {"trials": 10}):
+        trials = tlanna.run(tmp_path, config | more, sweep={"baseline": ["no_transfer", "tvitm"]}).trials
+    assert batches == [(18, 256), (2, 256)]
+    assert len(trials) == 20
+    assert trials.episodes.min() > 0

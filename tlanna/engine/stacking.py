@@ -11,7 +11,8 @@ from jax import lax
 
 from tlanna.core.lanes import on_cpu
 
-BLOCK_BYTES = 2**25  # the most that goes to or from a GPU at once, unless one lane has more
+BLOCK_BYTES = 2**25  # the most that goes to a GPU at once, unless one lane has more
+SMALL_BYTES = 2**10  # in each lane. Such arrays come back whole, and once for all lanes
 
 
 def stacked(own: Callable[[int], Any], lanes: int, lane_axes: Any) -> Any:
@@ -35,7 +36,7 @@ def stacked(own: Callable[[int], Any], lanes: int, lane_axes: Any) -> Any:
 
 def in_lane(arrays: Any, lane: int, lane_axes: Any = -1) -> Any:
     def own(axis: int, array: Any) -> np.ndarray:
-        if array.nbytes > BLOCK_BYTES and not on_cpu():
+        if not on_cpu() and array.nbytes > SMALL_BYTES * array.shape[axis]:
             return np.asarray(_taken(array, lane, axis))
         return np.asarray(array).take(lane, axis)
 
