@@ -22,7 +22,7 @@ from tlanna.experiment.snapshots import load_snapshot, save_snapshot
 from tlanna.experiment.work import Stream, TargetTrial
 from tlanna.sweep.worker import report_progress
 
-_WRITERS = 8  # threads, which mostly wait for the disk
+_WRITERS = 4  # threads, so that their waits for the disk overlap
 
 
 @dataclass
