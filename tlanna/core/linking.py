@@ -61,7 +61,6 @@ def _is_inline(equation: JaxprEqn) -> bool:
         return True
     operands: list[Any] = [each.aval for each in equation.invars]
     if name == "dot_general":  # of a vector and a matrix
-        return sorted(each.ndim for each in operands) == [1, 2] and all(
-            1 not in each.shape for each in operands
-        )
+        shapes = [each.shape for each in operands]
+        return sorted(map(len, shapes)) == [1, 2] and min(map(min, shapes)) > 1
     return name in _SUMS and operands[0].size < _LARGE_SUM

@@ -25,6 +25,5 @@ def best_action(key: Array, values: Array) -> Array:
 
 def value_of(choice: Choice) -> Array:
     """The chosen action's value, (lanes,)."""
-    return folded(
-        jnp.add, jnp.where(jnp.arange(len(choice.values))[:, None] == choice.action, choice.values, 0)
-    )
+    chosen = jnp.arange(len(choice.values))[:, None] == choice.action
+    return folded(jnp.add, jnp.where(chosen, choice.values, 0))

@@ -71,9 +71,8 @@ class Batch:
             action=np.full(lanes, ABSTAIN, np.int32),
             bonus=np.zeros(lanes, np.float32),
         )
-        self._guides = jax.device_put(_guides(padded)) if guide else None
         self._guides = _guides(padded) if guide else None
-        learner = stacked(lambda lane: _learner(kernel, padded[lane]), lanes, kernel.lane_axes)
+        learner = stacked(partial(_learner, kernel), padded, kernel.lane_axes)
         begun = _begin(domain.space, self._program, learner, seeds[:2], self._lanes, self._guides)
         self._state = loop.State(learner, *_restored(loop.State((), *begun), runs)[1:])
         none = np.zeros(lanes, np.int32), np.zeros((lanes, loop.MOST_ENDS, 4), np.int32)
@@ -180,9 +179,9 @@ def _learner(kernel: Kernel, run: Run) -> Any:
 def _guides(runs: Sequence[Run]) -> Guides:
     """A lane without a guide holds another's parameters, and never uses them."""
     stand_in = next(run.guide_params for run in runs if run.guide_params is not None)
-    params = [stand_in if run.guide_params is None else run.guide_params for run in runs]
+    params = stacked(lambda run: stand_in if run.guide_params is None else run.guide_params, runs, 0)
     present = np.array([run.guide_params is not None for run in runs])
-    return Guides(stacked(params.__getitem__, len(runs), 0), jax.device_put(present))
+    return Guides(params, jax.device_put(present))
 
 
 def _named(tree: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Between one run's arrays in NumPy and all lanes' on the device, where they may not fit the host."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,14 +15,15 @@ BLOCK_BYTES = 2**25  # the most that goes to a GPU at once, unless one lane has 
 SMALL_BYTES = 2**10  # in each lane. Such arrays come back whole, and once for all lanes
 
 
-def stacked(own: Callable[[int], Any], lanes: int, lane_axes: Any) -> Any:
-    """`own(lane)` of each lane. `lane_axes` says along which axes, as `jax.vmap` takes it."""
-    leaves, structure = jax.tree.flatten(first := own(0))
+def stacked(own: Callable[[Any], Any], runs: Sequence[Any], lane_axes: Any) -> Any:
+    """`own(run)` in each run's lane. `lane_axes` says along which axes, as `jax.vmap` takes it."""
+    lanes, first = len(runs), own(runs[0])
+    leaves, structure = jax.tree.flatten(first)
     axes = jax.tree.leaves(jax.tree.broadcast(lane_axes, first))
     size = lanes if on_cpu() else max(1, BLOCK_BYTES // sum((np.asarray(leaf).nbytes for leaf in leaves), 1))
 
     def block(start: int) -> list[np.ndarray]:
-        trees = (own(lane) if lane else first for lane in range(start, min(start + size, lanes)))
+        trees = (first if run is runs[0] else own(run) for run in runs[start : start + size])
         parts = zip(*map(jax.tree.leaves, trees), strict=True)
         return [np.stack(part, axis) for part, axis in zip(parts, axes, strict=True)]
 

@@ -8,7 +8,7 @@ from tlanna.core.files import arrays_if_whole, write_arrays
 from tlanna.engine.batch import NO_LIMIT, SNAPSHOT_VERSION, Batch
 from tlanna.engine.widths import speedup
 
-# A core plays a run that ends sooner again faster than its state is written and read.
+# A run that ends sooner is played again on a core faster than its state is written and read.
 FEWEST_STEPS = 2**17
 
 

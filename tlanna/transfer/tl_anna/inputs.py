@@ -28,11 +28,10 @@ def source_knowledge(context: Context) -> tuple[Params, dict[str, float]]:
     source, target = context.source, context.target
     pairs = _checked(np.array(rule(source.space, target)), source.space, target)
     grouped = np.take(target.feature_groups, pairs[:, 0]) == np.take(source.space.feature_groups, pairs[:, 1])
+    report = {"pairs_in_group": grouped.mean()}
     if isinstance(source.values, Table):
-        return _shares(source.values, pairs), {"pairs_in_group": grouped.mean()}
-    return {"values": source.values, **_states(source.space, target, pairs)}, {
-        "pairs_in_group": grouped.mean()
-    }
+        return _shares(source.values, pairs), report
+    return {"values": source.values, **_states(source.space, target, pairs)}, report
 
 
 def _checked(pairs: np.ndarray, source: Space, target: Space) -> np.ndarray:
