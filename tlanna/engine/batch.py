@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from tlanna.core.domain import LONGEST_EPISODE, Domain, Episodes
+from tlanna.core.domain import LONGEST_EPISODE, Domain, Episodes, Observation, Task
 from tlanna.core.guide import ABSTAIN, Guide
 from tlanna.core.learner import Kernel, Learner
 from tlanna.core.spaces import Space
@@ -16,7 +16,7 @@ from tlanna.core.values import Values, register_with_jax
 from tlanna.engine import loop
 from tlanna.engine.faults import CAUSES, Fault
 from tlanna.engine.guiding import Guides
-from tlanna.engine.rehearsal import rehearse
+from tlanna.engine.rehearsal import rehearse_kernel, rehearse_task
 from tlanna.engine.stacking import in_lane, stacked
 from tlanna.engine.widths import CPU_LANES
 from tlanna.errors import InputError
@@ -73,7 +73,8 @@ class Batch:
         )
         self._guides = _guides(padded) if guide else None
         learner = stacked(partial(_learner, kernel), padded, kernel.lane_axes)
-        begun = _begin(domain.space, self._program, learner, seeds[:2], self._lanes, self._guides)
+        games = _reset(domain.space, self._program.task, seeds[:2])
+        begun = _begin(domain.space, self._program, learner, games, self._lanes, self._guides)
         self._state = loop.State(learner, *_restored(loop.State((), *begun), runs)[1:])
         none = np.zeros(lanes, np.int32), np.zeros((lanes, loop.MOST_ENDS, 4), np.int32)
         self._ends = jax.device_put(loop.Ends(*none))
@@ -163,9 +164,19 @@ class Batch:
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _begin(space: Space, program: loop.Program, learner: Any, seeds: Any, *orders: Any) -> Any:
-    rehearse(space, program.task, program.kernel, learner, seeds.shape[1])  # only while it is traced
-    return loop.begin(program, learner, seeds, *orders)
+def _reset(space: Space, task: Task, seeds: Any) -> tuple[Any, Observation]:
+    """Compiled by itself, since many programs share a task."""
+    rehearse_task(space, task, seeds.shape[1])  # only while it is traced
+    return task.reset(seeds)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _begin(
+    space: Space, program: loop.Program, learner: Any, games: Any, lanes: loop.Lanes, guides: Any
+) -> Any:
+    rehearse_kernel(space, program.kernel, learner, len(lanes.live))
+    game, seen = games
+    return loop.begin(program, learner, game, seen, lanes, guides)
 
 
 def _learner(kernel: Kernel, run: Run) -> Any:

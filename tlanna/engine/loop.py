@@ -92,10 +92,9 @@ class State(NamedTuple):
 
 
 def begin(
-    program: Program, learner: Any, game_seeds: Array, lanes: Lanes, guides: guiding.Guides | None
+    program: Program, learner: Any, game: Any, seen: Observation, lanes: Lanes, guides: guiding.Guides | None
 ) -> tuple[Progress, Any]:
-    """And the guides' states."""
-    game, seen = program.task.reset(game_seeds)
+    """From the task's reset. Also returns the guides' states."""
     zero = jnp.zeros_like(seen.agent)
     choice = _choose(program, learner, seen, zero, lanes)
     progress = Progress(game, seen, choice, zero, zero, zero, zero, jnp.zeros_like(seen.reward), zero)

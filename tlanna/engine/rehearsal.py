@@ -1,6 +1,7 @@
 """Trace one cycle of a task and a kernel, so that a mistake in a user's is named before the loop meets it."""
 
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,18 @@ from tlanna.core.spaces import Space
 from tlanna.errors import InputError
 
 
-def rehearse(space: Space, task: Task, kernel: Kernel, learner: Any, lanes: int) -> None:
+def rehearse_task(space: Space, task: Task, lanes: int) -> None:
+    _trace(lambda: _rehearse_task(task, _blank(space, lanes)[0]))
+
+
+def rehearse_kernel(space: Space, kernel: Kernel, learner: Any, lanes: int) -> None:
     """`learner` is the kernel's state of all lanes."""
+    _trace(lambda state: _rehearse_kernel(kernel, state, *_blank(space, lanes)), learner)
+
+
+def _trace(function: Callable[..., None], *arguments: Any) -> None:
     try:
-        jax.eval_shape(lambda: _rehearse_task(task, _blank(space, lanes)[0]))
-        jax.eval_shape(lambda state: _rehearse_kernel(kernel, state, *_blank(space, lanes)), learner)
+        jax.eval_shape(function, *arguments)
     except jax.errors.JAXTypeError as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [each for each in frames if not Path(each.filename).is_relative_to(jax.__path__[0])][-1]
