@@ -8,7 +8,7 @@ from tlanna import api
 from tlanna.core.noise import Noise
 from tlanna.domains.gymnax import Gymnax
 from tlanna.engine.batch import Batch, Run
-from tlanna.engine.rehearsal import rehearse
+from tlanna.engine.rehearsal import rehearse_kernel, rehearse_task
 from tlanna.errors import InputError
 from tlanna.learners.fixed import Fixed
 
@@ -26,7 +26,8 @@ def test_every_environment_fits_or_is_refused_by_name(env):
     domain.check()
     kernel = Fixed().kernel(domain.space)
     state = jax.tree.map(np.atleast_1d, kernel.init(Fixed(), None, None))
-    rehearse(domain.space, domain.task(), kernel, state, lanes=1)
+    rehearse_task(domain.space, domain.task(), lanes=1)
+    rehearse_kernel(domain.space, kernel, state, lanes=1)
     assert domain.space.actions == gymnax.make(env)[0].num_actions
 
 
