@@ -76,9 +76,9 @@ class Batch:
         games = _reset(domain.space, self._program.task, seeds[:2])
         begun = _begin(domain.space, self._program, learner, games, self._lanes, self._guides)
         self._state = loop.State(learner, *_restored(loop.State((), *begun), runs)[1:])
-        none = np.zeros(lanes, np.int32), np.zeros((lanes, loop.MOST_ENDS, 4), np.int32)
-        self._ends = jax.device_put(loop.Ends(*none))
-        self._drained = [[run.snapshot["ends"] if run.snapshot else none[1][0, :0]] for run in runs]
+        rows = np.zeros((lanes, loop.MOST_ENDS, 4), np.int32)
+        self._ends = jax.device_put(loop.Ends(np.zeros(lanes, np.int32), rows))
+        self._drained = [[run.snapshot["ends"]] if run.snapshot else [] for run in runs]
 
     @property
     def progress(self) -> loop.Progress:
