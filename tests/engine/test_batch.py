@@ -121,7 +121,7 @@ def test_a_wide_batch_is_moved_in_blocks_and_resumes_in_any_lane(relay, as_on_a_
         replace(LEARNS, seed=(n,), start=preferring(n % 3), guide_params=advising([n, 9, 0], phi_d=0.99))
         for n in range(37)
     ]
-    whole = snapshots([replace(run, steps=3000) for run in runs], 40)
+    whole = snapshots([replace(run, steps=12_000) for run in runs], 40)
     assert min(len(each["ends"]) for each in whole.values()) > MOST_ENDS
     monkeypatch.setattr(
         stacking, "BLOCK_BYTES", 7 * sum(each.nbytes for name, each in whole[0].items() if "learner" in name)
@@ -129,7 +129,7 @@ def test_a_wide_batch_is_moved_in_blocks_and_resumes_in_any_lane(relay, as_on_a_
     monkeypatch.setattr(stacking, "SMALL_BYTES", 8)
     halves = snapshots([replace(run, steps=1000 + n) for n, run in enumerate(runs)], 40)
     resumed = snapshots(
-        [replace(run, steps=3000, snapshot=halves[n]) for n, run in enumerate(runs)][::-1], 40
+        [replace(run, steps=12_000, snapshot=halves[n]) for n, run in enumerate(runs)][::-1], 40
     )
     np.testing.assert_equal([resumed[36 - n] for n in range(37)], [whole[n] for n in range(37)])
 

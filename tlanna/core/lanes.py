@@ -25,7 +25,9 @@ def once(values: Any) -> Any:
         number = array.astype(jnp.float32) if array.dtype == bool else array
         one = jnp.ones_like(number)
         one = lax.select(number == number, one, one)  # so that `vmap` gives it the same shape
-        kept = lax.div(number, lax.optimization_barrier(one))
+        # Hidden alone, the one leaves a loop and is really divided by. Together, they cost a GPU a kernel.
+        hide = lax.optimization_barrier
+        kept = lax.div(*hide((number, one))) if on_cpu() else lax.div(number, hide(one))
         return kept > 0 if array.dtype == bool else kept
 
     return jax.tree.map(keep, values)
@@ -38,7 +40,7 @@ def where(condition: Array, chosen: Any, other: Any) -> Any:
 def take(array: Array, *index: Any) -> Array:
     """`array[index]`, without the checks that would cost more than the read."""
     start, sizes = (*index, *[0] * (array.ndim - len(index))), (1,) * len(index) + array.shape[len(index) :]
-    return lax.dynamic_slice(array, start, sizes, allow_negative_indices=False).reshape(sizes[len(index) :])
+    return lax.dynamic_slice(array, _unsigned(start), sizes).reshape(sizes[len(index) :])
 
 
 def gathered(array: Array, index: Array) -> Array:
@@ -49,7 +51,12 @@ def gathered(array: Array, index: Array) -> Array:
 def put(array: Array, value: Array, *index: Any) -> Array:
     """`array.at[index].set(value)`, likewise. One kernel on a CPU cannot hold a scatter."""
     start = (*index, *[0] * value.ndim)
-    return lax.dynamic_update_slice(array, value[(None,) * len(index)], start, allow_negative_indices=False)
+    return lax.dynamic_update_slice(array, value[(None,) * len(index)], _unsigned(start))
+
+
+def _unsigned(index: tuple[Any, ...]) -> list[Array]:
+    """XLA then keeps it within bounds at one end only."""
+    return [lax.convert_element_type(each, jnp.uint32) for each in index]
 
 
 def in_turn(wanted: Array, visit: Callable[[Array, Any], Any], carry: Any) -> Any:

@@ -22,8 +22,8 @@ from tlanna.engine.widths import CPU_LANES
 from tlanna.errors import InputError
 
 NO_LIMIT = np.iinfo(np.int32).max
-CHUNK = 8192  # the most cycles in one call
-SNAPSHOT_VERSION = 2  # a snapshot of another version is of no use, and its run starts again
+CHUNK = 2**15  # the most cycles in one call
+SNAPSHOT_VERSION = 3  # a snapshot of another version is of no use, and its run starts again
 COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
 
 _advance = jax.jit(loop.advance, static_argnums=0, donate_argnums=(1, 2), compiler_options=COMPILER_OPTIONS)

@@ -12,7 +12,7 @@ from jax import Array, lax
 
 from tlanna.core.domain import NOBODY, Observation, Task
 from tlanna.core.guide import ABSTAIN, Guide, Situation
-from tlanna.core.lanes import change_rows, put, take
+from tlanna.core.lanes import change_rows, folded, put, take
 from tlanna.core.learner import Choice, Kernel
 from tlanna.core.linking import one_kernel
 from tlanna.core.noise import cycle_key, mix
@@ -20,7 +20,7 @@ from tlanna.core.selection import value_of
 from tlanna.engine import guiding
 from tlanna.engine.faults import LARGEST_VALUE, Fault
 
-MOST_ENDS = 128  # of one lane
+MOST_ENDS = 512  # of one lane
 MOST_LOGGED = 512  # cycles in one call that records
 
 
@@ -167,7 +167,7 @@ def _cycle(program: Program, learner: Any, progress: Progress, lanes: Lanes) -> 
     seen, choice, ended = progress.seen, progress.choice, progress.seen.ended
     decides = lanes.live & (seen.agent != NOBODY)
     fault = jnp.where(decides & ~(jnp.abs(value_of(choice)) < LARGEST_VALUE), Fault.DIVERGED, Fault.NONE)
-    fault = jnp.where(jnp.isnan(seen.features.sum(axis=0) + seen.reward), Fault.BAD_OBSERVATION, fault)
+    fault = jnp.where(jnp.isnan(folded(jnp.add, seen.features) + seen.reward), Fault.BAD_OBSERVATION, fault)
 
     choice = choice._replace(action=jnp.where(lanes.action == ABSTAIN, choice.action, lanes.action))
     taught = _muted(seen._replace(reward=seen.reward + lanes.bonus), lanes.live & lanes.learning)
