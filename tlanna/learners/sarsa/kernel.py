@@ -19,7 +19,7 @@ from tlanna.core.learner import Choice, Kernel
 from tlanna.core.selection import epsilon_greedy, value_of
 from tlanna.core.values import Values
 from tlanna.learners.sarsa.coding import Coding
-from tlanna.learners.sarsa.sums import Runs, add_to_tiles, packed, read, stored, unpacked
+from tlanna.learners.sarsa.sums import Runs, add_to_tiles, flattened, packed, read, unflattened, unpacked
 
 
 class Rates(NamedTuple):
@@ -67,37 +67,39 @@ class SarsaKernel(Kernel):
             np.float32, (learner.alpha, learner.lam, learner.epsilon, learner.gamma)
         )
         rates = Rates(alpha, lam, epsilon, gamma, np.bool_(learner.shared))
-        return State(np.ascontiguousarray(stored(self.coding.span, sums)), runs, memory, rates)
+        return State(flattened(self.coding, sums), runs, memory, rates)
 
     def act(self, state: State, seen: Observation, key: Array, may_explore: Array) -> Choice:
         owner, wanted = (
             _owner(state.rates, jnp.maximum(seen.agent, 0)),
             (seen.agent != NOBODY) | seen.truncated,
         )
-        values = read(self.coding.span, state.sums, owner, self._bins(seen), wanted)
+        values = read(self.coding, state.sums, owner, self._bins(seen), wanted)
         return epsilon_greedy(key, values, jnp.where(may_explore, state.rates.epsilon, 0))
 
     def update(self, state: State, seen: Observation, choice: Choice, key: Array) -> State:
         """For the agent that decides, or for all of them where the episode ended."""
         sums, runs, memory, rates = state
-        _, agents, rows, _, _ = sums.shape
+        agents, rows, _, _ = self.coding.shape
         agent, span = jnp.arange(agents)[:, None], self.coding.span
         decides = agent == seen.agent
         reward = memory.reward + memory.discount * seen.reward
         discount = memory.discount * jnp.where(seen.steps > 0, rates.gamma, 1)
         td_error = reward + discount * jnp.where(seen.terminated, 0, value_of(choice)) - memory.value
         step = jnp.where(decides | seen.ended, rates.alpha * td_error / (span * rows), 0)
-        sums = add_to_tiles(span, sums, _owner(rates, agent), runs, step, memory.trace)
+        sums = add_to_tiles(self.coding, sums, _owner(rates, agent), runs, step, memory.trace)
 
         bins = self._bins(seen)
-        updated = read(span, sums, _owner(rates, seen.agent), bins, seen.agent != NOBODY, choice.action)
+        updated = read(
+            self.coding, sums, _owner(rates, seen.agent), bins, seen.agent != NOBODY, choice.action
+        )
         newest = decides[:, None] & (jnp.arange(self.depth)[:, None] == memory.next_slot[:, None])
         trace = jnp.where(newest, 1, memory.trace * jnp.where(decides, rates.lam * discount, 1)[:, None])
         next_slot = memory.next_slot + decides
         slot = folded(jnp.add, jnp.where(decides, memory.next_slot, 0))
         # It waits for `updated`, or XLA would copy the runs for fear of changing them before they are used.
         taking = (seen.agent != NOBODY) & ~jnp.isnan(updated[0])
-        tiles = change_rows(runs.tiles, seen.agent, taking, partial(self._take_over, bins.T, slot))
+        tiles = change_rows(runs.tiles, seen.agent, taking, partial(self._take_over, bins, slot))
         runs = Runs(tiles, jnp.where(newest, choice.action, runs.action))
         memory = Memory(
             trace=jnp.where(seen.ended, 0, trace),
@@ -109,7 +111,7 @@ class SarsaKernel(Kernel):
         return State(sums, runs, memory, rates)
 
     def export(self, state: State) -> Values:
-        sums = stored(self.coding.span, state.sums)[..., self.coding.visible]
+        sums = unflattened(self.coding, state.sums)[..., self.coding.visible]
         return self.coding.to_values(sums[np.zeros(len(sums), int)] if state.rates.shared else sums)
 
     def _bins(self, seen: Observation) -> Array:
@@ -117,7 +119,7 @@ class SarsaKernel(Kernel):
 
     def _take_over(self, bins: Array, slot: Array, lane: Array, runs: Array) -> Array:
         """Give a lane's decision the tiles that it activates, and cut them from its agent's older runs."""
-        (first, length), new, span = unpacked(runs), take(bins, lane), self.coding.span
+        (first, length), new, span = unpacked(runs), bins[:, lane], self.coding.span
         ahead = new - first
         cut_from_front = jnp.where(ahead <= 0, jnp.clip(ahead + span, 0, length), 0)
         length = jnp.where(ahead > 0, jnp.minimum(length, ahead), length - cut_from_front)
