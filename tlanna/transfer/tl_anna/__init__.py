@@ -31,9 +31,8 @@ def prepare(context: Context) -> Transfer:
 
     seed = int(context.random.integers(2**32))
     weights, report = fit(context.optimizer, train, validation, test, seed, context.scratch)
-    return Transfer(
-        params={**knowledge, **scale, **network.cheapest_form(weights)}, report=report | of_mapping
-    )
+    weights = network.padded(network.multiplied_out(weights))
+    return Transfer(params={**knowledge, **scale, **weights}, report=report | of_mapping)
 
 
 def advise(params: Params, features: Array) -> Array:

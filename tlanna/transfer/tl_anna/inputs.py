@@ -45,11 +45,17 @@ def _checked(pairs: np.ndarray, source: Space, target: Space) -> np.ndarray:
 
 
 def _shares(table: Table, pairs: np.ndarray) -> Params:
-    """The table with the actions last, so that a pair reads one place in memory; and each pair's bins."""
-    k, i = pairs.T
+    """The table, flat and with the actions last, so that a pair reads one place in memory."""
+    (k, i), (_, actions, bins) = pairs.T, table.q[0].shape
     low = np.zeros(len(i)) if table.low is None else table.low[i]
-    bins = {"low": np.float32(low), "width": np.float32(table.bin_width[i])}
-    return {"reads": k, "rows": i, **bins, "shares": np.float32(table.q[0].swapaxes(1, 2))}
+    return {
+        "reads": k,
+        "shares": np.float32(table.q[0].swapaxes(1, 2).ravel()),
+        "first_bin": np.int32(i[:, None] * bins * actions + np.arange(actions)),
+        "low": np.float32(low),
+        "width": np.float32(table.bin_width[i]),
+        "bins": np.int32(bins),
+    }
 
 
 def _states(source: Space, target: Space, pairs: np.ndarray) -> Params:
@@ -79,16 +85,14 @@ def activate(params: Params, features: Array) -> Array:
 
 
 def _read_shares(params: Params, features: Array) -> Array:
-    (_, count, actions), rows = params["shares"].shape, params["rows"]
-    values = gathered(features, params["reads"])
+    first, values = params["first_bin"], gathered(features, params["reads"])
 
     def places() -> Array:
-        first = once((rows * count + to_bins(values, params["low"], params["width"], count)) * actions)
-        return (first[:, None] + np.arange(actions)).ravel()
+        bins = once(to_bins(values, params["low"], params["width"], params["bins"]))
+        return (first + bins[:, None] * first.shape[1]).ravel()
 
     # Always true. Without this wall XLA works out a place before each read, and the reads wait one by one.
-    found = lax.cond(rows[0] >= 0, places, lambda: jnp.zeros(len(rows) * actions, jnp.int32))
-    return gathered(params["shares"].ravel(), found)
+    return gathered(params["shares"], lax.cond(params["bins"] > 0, places, first.ravel))
 
 
 _activate_block = jax.jit(jax.vmap(activate, (None, 0)))

@@ -24,18 +24,24 @@ def predict(weights: Weights, inputs: Array) -> Array:
     if "basis" in weights:
         inputs = inputs @ weights["basis"]
     hidden = jax.nn.sigmoid(inputs @ weights["hidden"] + weights["hidden_bias"])
-    return jax.nn.sigmoid(hidden @ weights["output"] + weights["output_bias"])
+    bias = weights["output_bias"]
+    return jax.nn.sigmoid((hidden @ weights["output"])[..., : len(bias)] + bias)
 
 
-def cheapest_form(weights: Weights) -> Weights:
-    """The two factors multiplied out where that makes them smaller, and idle nodes up to whole vectors."""
+def multiplied_out(weights: Weights) -> Weights:
+    """Without a basis, where that makes the network smaller."""
     own = {name: np.asarray(array) for name, array in weights.items()}
     basis, hidden = own.get("basis"), own["hidden"]
     if basis is not None and len(basis) * hidden.shape[1] <= basis.size + hidden.size:
         own["hidden"] = own.pop("basis") @ hidden
-    idle = 0, -len(own["output"]) % _VECTOR
-    widths: dict[str, Any] = {"hidden": ((0, 0), idle), "hidden_bias": idle, "output": (idle, (0, 0))}
-    return {name: np.pad(array, widths.get(name, 0)) for name, array in own.items()}
+    return own
+
+
+def padded(weights: Weights) -> Weights:
+    """With idle nodes in both layers, up to whole vectors."""
+    hidden, output = ((0, -nodes % _VECTOR) for nodes in weights["output"].shape)
+    widths: dict[str, Any] = {"hidden": ((0, 0), hidden), "hidden_bias": hidden, "output": (hidden, output)}
+    return {name: np.pad(array, widths.get(name, 0)) for name, array in weights.items()}
 
 
 def squared_errors(weights: Weights, inputs: Array, outputs: Array) -> Array:
