@@ -9,8 +9,20 @@ from tlanna.experiment.packing import Ready, may_start_early, pack
 
 
 def trials(counts):
-    setting = SimpleNamespace(steps=100, method=None)
-    return [Ready(SimpleNamespace(setting=setting), guide) for guide, count in counts for _ in range(count)]
+    setting = SimpleNamespace(steps=100)
+    return [
+        Ready(SimpleNamespace(setting=setting, job=job, number=number), guide)
+        for job, (guide, count) in enumerate(counts)
+        for number in range(count)
+    ]
+
+
+def test_guided_jobs_share_each_batch_and_plain_jobs_keep_together():
+    def jobs(guide):
+        return [Counter(each.trial.job for each in batch) for batch in pack(trials([(guide, 16)] * 2), 16)]
+
+    assert jobs("network") == [{0: 8, 1: 8}] * 2
+    assert jobs(None) == [{0: 16}, {1: 16}]
 
 
 def test_the_quick_experiment_makes_four_batches_and_with_ten_more_trials_still_four():

@@ -22,7 +22,7 @@ def pack(ready: Sequence[Ready], lanes: int) -> list[list[Ready]]:
 
     A batch has at most one kind of guide. Trials without any fill the lanes that are left.
     """
-    by_guide = grouped(sorted(ready, key=_effort, reverse=True), lambda each: each.guide)
+    by_guide = grouped(sorted(ready, key=_turn), lambda each: each.guide)
     plain = by_guide.pop(None, [])
     batches = [batch for members in by_guide.values() for batch in in_batches(members, lanes)]
     for batch in batches:
@@ -32,10 +32,12 @@ def pack(ready: Sequence[Ready], lanes: int) -> list[list[Ready]]:
     return sorted([*batches, *in_batches(plain, lanes)], key=len, reverse=True)
 
 
-def _effort(ready: Ready) -> tuple[int, float]:
-    """The longest go first, so that no worker is left with one at the end. Lasting advice costs too."""
-    setting = ready.trial.setting
-    return setting.steps, (setting.method and setting.method.phi_d) or 0
+def _turn(ready: Ready) -> tuple[int, int]:
+    """The longest go first, so that no worker is left with one at the end.
+
+    Advice lasts longer in some jobs than in others, so their trials are dealt out over all batches.
+    """
+    return -ready.trial.setting.steps, ready.trial.number if ready.guide else 0
 
 
 def may_start_early(batch: Sequence[Ready], left: int, lanes: int) -> bool:
