@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from tlanna.core.domain import NOBODY, Observation
-from tlanna.core.lanes import where
+from tlanna.core.lanes import once, where
 from tlanna.core.noise import Noise, cycle_key
 from tlanna.core.shapes import as_arrays, check_like
 from tlanna.domains.episodic import Episodic
@@ -48,6 +48,8 @@ class Games:
         cycle, moves = state.cycle + 1, ~state.ended
         noise = Noise(cycle_key(state.seeds, cycle))
         moved, reward, terminated = self._move(state.game, action, noise)
+        # Or XLA would repeat the move for each part of the state and the observation.
+        moved = jax.tree.map(lambda part: once(part) if part.dtype == jnp.float32 else part, moved)
         game = where(moves, moved, self._start(noise))
         age, terminated = jnp.where(moves, state.age + 1, 0), moves & terminated
         after = State(game, state.seeds, cycle, age, terminated | (age >= self.rules.longest_episode))
