@@ -11,7 +11,7 @@ from tlanna.core.lanes import gathered, in_turn, on_cpu, take, where_wanted
 from tlanna.learners.sarsa.coding import Coding
 
 _LENGTH_BITS = 7
-_UNROLLED = 64  # rows that are read without a loop
+_FEW_ROWS, _ROWS_AT_ONCE = 20, 8  # a core reads few fastest without a loop, and more in such pieces
 
 
 class Runs(NamedTuple):
@@ -67,7 +67,8 @@ def read(
             stretch = lax.dynamic_slice(sums, start, (1, (actions - 1) * stride + 1))
             return total + lax.slice_in_dim(stretch[0], 0, None, stride)
 
-        return lax.fori_loop(0, len(bins), add, jnp.zeros(actions, sums.dtype), unroll=_UNROLLED)
+        unroll = _ROWS_AT_ONCE if len(bins) > _FEW_ROWS and on_cpu() else True
+        return lax.fori_loop(0, len(bins), add, jnp.zeros(actions, sums.dtype), unroll=unroll)
 
     return where_wanted(wanted, value)
 
