@@ -99,12 +99,12 @@ def _simulator(setting: Setting, lanes: int) -> Callable[[list[int], int], Any]:
     import jax
     import jax.numpy as jnp
 
+    from tlanna.core.device import WIDE_VECTORS
     from tlanna.core.noise import cycle_key, uniform
-    from tlanna.engine.batch import COMPILER_OPTIONS
 
     game = setting.target.build().task()
 
-    @partial(jax.jit, compiler_options=COMPILER_OPTIONS)
+    @partial(jax.jit, compiler_options=WIDE_VECTORS)
     def simulate(first: int, cycles: int) -> Any:
         seeds = (2 * first + jnp.arange(2 * lanes)).astype(jnp.uint32).reshape(2, -1)
 

@@ -25,7 +25,7 @@ def as_on_a_gpu(monkeypatch):
     """From its call on, the wide ways are traced. It returns a twin of a domain, which is compiled anew."""
 
     def switch(domain):
-        monkeypatch.setattr("tlanna.core.lanes.get_default_device", lambda: SimpleNamespace(platform="gpu"))
+        monkeypatch.setattr("tlanna.core.device.get_default_device", lambda: SimpleNamespace(platform="gpu"))
         return type("Wide", (type(domain),), {})(**vars(domain))
 
     return switch

@@ -7,7 +7,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.extend.backend import get_default_device
+
+from tlanna.core.device import on_cpu
 
 
 def once(values: Any) -> Any:
@@ -101,7 +102,3 @@ def change_rows(tables: Array, row: Array, wanted: Array, change: Callable[[Arra
     lanes = jnp.arange(len(row))
     rows = jax.vmap(change)(lanes, tables[lanes, row])
     return tables.at[jnp.where(wanted, lanes, len(lanes)), row].set(rows, mode="drop")
-
-
-def on_cpu() -> bool:
-    return get_default_device().platform == "cpu"

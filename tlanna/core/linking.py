@@ -8,7 +8,7 @@ import jax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
-from tlanna.core.lanes import on_cpu
+from tlanna.core.device import on_cpu
 
 # XLA hands scatters, sorts, large sums and most products to libraries, which one kernel cannot call.
 _PLAIN = frozenset(

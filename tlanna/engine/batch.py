@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from tlanna.core.device import WIDE_VECTORS
 from tlanna.core.domain import LONGEST_EPISODE, Domain, Episodes, Observation, Task
 from tlanna.core.guide import ABSTAIN, Guide
 from tlanna.core.learner import Kernel, Learner
@@ -24,9 +25,8 @@ from tlanna.errors import InputError
 NO_LIMIT = np.iinfo(np.int32).max
 CHUNK = 2**15  # the most cycles in one call
 SNAPSHOT_VERSION = 3  # a snapshot of another version is of no use, and its run starts again
-COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
 
-_advance = jax.jit(loop.advance, static_argnums=0, donate_argnums=(1, 2), compiler_options=COMPILER_OPTIONS)
+_advance = jax.jit(loop.advance, static_argnums=0, donate_argnums=(1, 2), compiler_options=WIDE_VECTORS)
 
 
 @dataclass(frozen=True)

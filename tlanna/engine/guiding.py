@@ -6,8 +6,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from tlanna.core.device import on_cpu
 from tlanna.core.guide import ABSTAIN, Advice, Guidance, Guide, Situation
-from tlanna.core.lanes import on_cpu, take, where, where_wanted
+from tlanna.core.lanes import take, where, where_wanted
 from tlanna.core.noise import mix
 from tlanna.core.selection import best_action
 from tlanna.engine.faults import Fault

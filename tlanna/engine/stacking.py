@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from tlanna.core.lanes import on_cpu
+from tlanna.core.device import on_cpu
 
 BLOCK_BYTES = 2**25  # the most that goes to a GPU at once, unless one lane has more
 SMALL_BYTES = 2**10  # in each lane. Such arrays come back whole, and once for all lanes
@@ -42,10 +42,6 @@ def in_lane(arrays: Any, lane: int, lane_axes: Any = -1) -> Any:
         return np.asarray(array).take(lane, axis)
 
     return jax.tree.map(own, jax.tree.broadcast(lane_axes, arrays), arrays)
-
-
-def gpu_memory() -> int:
-    return 0 if on_cpu() else jax.devices()[0].memory_stats()["bytes_limit"]
 
 
 @partial(jax.jit, static_argnums=(1, 2))

@@ -91,5 +91,5 @@ def gpu_memory() -> int:
     if not entry_points(group="jax_plugins"):
         return 0
     with gpu_pool() as pool:
-        [found] = pool.run([Call("tlanna.engine.stacking:gpu_memory")], "Looking for a GPU")
+        [found] = pool.run([Call("tlanna.core.device:gpu_memory")], "Looking for a GPU")
     return found.value or 0

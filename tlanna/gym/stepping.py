@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tlanna.core.device import WIDE_VECTORS
 from tlanna.core.domain import NOBODY
 from tlanna.core.lanes import in_turn, put, take, where
 from tlanna.core.linking import one_kernel
@@ -25,7 +26,7 @@ TABLE_ROWS = 80  # under 120 kB for any teams; JAX 0.12 would not link the loop 
 SPARE_ROW = TABLE_ROWS - 1  # what a lane plays when no game is left for it
 
 # Higher levels unroll the loops over lanes into scalar code, before they could be vectorised.
-COMPILER_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512, "xla_backend_optimization_level": 1}
+COMPILER_OPTIONS: dict[str, Any] = WIDE_VECTORS | {"xla_backend_optimization_level": 1}
 
 
 class Arrival(NamedTuple):

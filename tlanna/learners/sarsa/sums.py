@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tlanna.core.lanes import gathered, in_turn, on_cpu, take, where_wanted
+from tlanna.core.device import on_cpu
+from tlanna.core.lanes import gathered, in_turn, take, where_wanted
 from tlanna.learners.sarsa.coding import Coding
 
 _LENGTH_BITS = 7
