@@ -153,12 +153,14 @@ class Command:
     trials: int = 0
     hours: float = 0
     twice: bool = True
-    after: str = ""  # an untimed command whose results it reads
+    after: tuple[str, ...] = ()  # untimed commands whose results it reads
+    writes_input: Callable[[Path], None] = lambda _: None
     status: int = 0
 
     def measure(self, folder: Path) -> Timing:
-        if self.after:
-            _run(self.after, folder, folder / "input")
+        self.writes_input(folder)
+        for line in self.after:
+            _run(line, folder, folder / "input")
         first, megabytes = _run(self.line, folder, folder / "first", self.status)
         note = "; ".join(_networks(folder / "first"))
         if not self.twice:
@@ -169,8 +171,11 @@ class Command:
 
 def _run(line: str, folder: Path, out: Path, status: int = 0) -> tuple[float, float]:
     """Seconds, and the peak megabytes of all the command's processes together."""
-    program, *arguments = line.split()
-    if program != "tlanna-report":
+    program, *words = line.split()
+    arguments = [
+        str(each) for word in words for each in (sorted(folder.glob(word)) if "*" in word else [word])
+    ]
+    if program not in ("tlanna-report", "tlanna-weights"):
         arguments += [f"hydra.run.dir={out}", f"hydra.sweep.dir={out}"]
     environment = {**os.environ, "JAX_COMPILATION_CACHE_DIR": str(folder / "cache")}
     command, peak = [str(Path(sys.executable).with_name(program)), *arguments], 0
@@ -204,6 +209,15 @@ def _game(keepers: int, takers: int, side: float) -> dict[str, Any]:
     return {"target.keepers": keepers, "target.takers": takers, "target.field": side}
 
 
+def _noisy_table(folder: Path) -> None:
+    """5,000 rows of eight numbers, two of which decide the class. 1% of the classes are wrong."""
+    random = np.random.default_rng(0)
+    rows = random.integers(100, size=(5000, 8))
+    chosen = ((rows[:, 0] > 30) & (rows[:, 1] < 60)) ^ (random.random(len(rows)) < 0.01)
+    table = np.column_stack([rows, np.where(chosen, "yes", "no")])
+    np.savetxt(folder / "table.csv", table, "%s", ",", header="a,b,c,d,e,f,g,h,chosen", comments="")
+
+
 METHODS = {
     **{name: f"baseline={name}" for name in ("no_transfer", "tvitm", "tl_lmvm")},
     **{f"tl_anna_{name}": f"mapping={name}" for name in ("group", "full", "learned")},
@@ -212,6 +226,9 @@ METHODS = {
     "dqn": "baseline=no_transfer learner=dqn",
 }
 PLAIN = METHODS["no_transfer"]
+TRAIN = _sweep(f"{PLAIN} save_checkpoints=true", 1, 100).line
+EXPORT = "tlanna-weights export input/jobs/*/checkpoints/0.npz weights"
+IMPORT = "tlanna-weights import weights/*.dat --keepers 4 --takers 3 --field 30 --out imported.npz"
 CASES: dict[str, Kernel | Gym | Command] = {
     "simulation_4v3": Kernel(128, 10, learning=False),
     "simulation_7v6": Kernel(64, 3, _game(7, 6, 50), learning=False),
@@ -244,8 +261,20 @@ CASES: dict[str, Kernel | Gym | Command] = {
     "error": Command("tlanna ppr.phi_d=1.5", twice=False, status=1),
     "play_small": Command("tlanna-play episodes=5000"),
     "play_large": Command("tlanna-play episodes=100000 policy=handcoded"),
-    "report": Command("tlanna-report input", twice=False, after=_sweep("experiment=paper", 2, 2).line),
-    "gerl": Command("tlanna-gerl -m experiment=reuse", twice=False),
+    "play_render": Command("tlanna-play policy=handcoded render=true"),
+    "report_small": Command(
+        "tlanna-report input", twice=False, after=(_sweep("experiment=paper", 2, 2).line,)
+    ),
+    "report_large": Command("tlanna-report input", twice=False, after=(_sweep(PLAIN, 2000, 1).line,)),
+    "weights_export": Command(EXPORT, twice=False, after=(TRAIN,)),
+    "weights_import": Command(IMPORT, twice=False, after=(TRAIN, EXPORT)),
+    "gerl_small": Command("tlanna-gerl problem=playtennis", twice=False),
+    "gerl_reuse": Command("tlanna-gerl -m experiment=reuse", twice=False),
+    "gerl_table": Command(
+        "tlanna-gerl problem=file problem.path=table.csv problem.target=chosen",
+        twice=False,
+        writes_input=_noisy_table,
+    ),
     "traingdx_group": _sweep("ann.optimizer=traingdx", 1, 0.1, twice=False),
 }
 LONG_CASES: dict[str, Kernel | Gym | Command] = {
