@@ -9,7 +9,7 @@ import tlanna
 from tlanna.api import job_config
 from tlanna.errors import InputError
 from tlanna.experiment import devices, execute
-from tlanna.experiment.devices import XLA_OPTIONS, choose_device, jax_environment
+from tlanna.experiment.devices import choose_device, jax_environment, xla_options
 from tlanna.experiment.plan import plan
 
 
@@ -41,8 +41,24 @@ def test_the_users_own_settings_are_kept(monkeypatch):
     monkeypatch.setenv("XLA_FLAGS", "--xla_dump_to=dump")
     monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", "theirs")
     environment = jax_environment()
-    assert environment["XLA_FLAGS"].split() == [XLA_OPTIONS, "--xla_dump_to=dump"]
+    assert environment["XLA_FLAGS"].split() == [xla_options(), "--xla_dump_to=dump"]
     assert "JAX_COMPILATION_CACHE_DIR" not in environment
+
+
+@pytest.mark.parametrize(
+    ("extensions", "paired"),
+    [
+        ({"baseline": ["X86_V2"], "found": ["X86_V3"], "not found": ["X86_V4"]}, True),
+        ({"baseline": ["SSE", "SSE2"], "found": ["AVX", "AVX2"]}, True),
+        ({"baseline": ["X86_V3"]}, True),
+        ({"baseline": ["X86_V2"], "found": ["X86_V3", "X86_V4"]}, False),
+        ({"baseline": ["SSE", "SSE2"], "found": ["AVX2", "AVX512F"]}, False),
+        ({"baseline": ["NEON", "ASIMD"]}, False),
+    ],
+)
+def test_vectors_are_paired_only_where_the_lanes_fill_two(monkeypatch, extensions, paired):
+    monkeypatch.setattr("numpy.show_config", lambda _: {"SIMD Extensions": extensions})
+    assert ("interleave=2" in xla_options()) == paired
 
 
 def setting(device="auto", trials=10, **more):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import entry_points
 
+import numpy as np
 from platformdirs import user_cache_path
 
 from tlanna.engine.widths import Load, gpu_is_faster
@@ -17,12 +18,13 @@ from tlanna.experiment.setting import Setting
 from tlanna.sweep.pool import Call, Pool
 
 CACHE_BYTES = 2**29
-# XLA compiles a loop that touches fewer bytes than this into one kernel, which suits the table updates.
-# Unrolling would turn the loops over lanes into scalar code before they could be vectorised.
-XLA_OPTIONS = (
-    "--xla_backend_extra_options="
-    "xla_cpu_small_while_loop_byte_threshold=150000,xla_cpu_disable_loop_unrolling=1"
+_BACKEND_OPTIONS = (
+    # XLA compiles a loop that touches fewer bytes than this into one kernel, which suits the table updates.
+    "xla_cpu_small_while_loop_byte_threshold=150000",
+    # Unrolling would turn the loops over lanes into scalar code before they could be vectorised.
+    "xla_cpu_disable_loop_unrolling=1",
 )
+_AVX2, _AVX512 = {"AVX2", "X86_V3"}, {"AVX512F", "X86_V4"}  # as NumPy's releases name them
 
 
 def jax_environment() -> dict[str, str]:
@@ -36,8 +38,16 @@ def jax_environment() -> dict[str, str]:
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     }
     chosen = {name: os.environ.get(name, value) for name, value in ours.items()}
-    flags = dict.fromkeys([XLA_OPTIONS, *os.environ.get("XLA_FLAGS", "").split()])
+    flags = dict.fromkeys([xla_options(), *os.environ.get("XLA_FLAGS", "").split()])
     return {**chosen, "JAX_ENABLE_X64": "0", "XLA_FLAGS": " ".join(flags)}
+
+
+def xla_options() -> str:
+    """With AVX2 a batch's lanes fill two vectors, and a core waits less if it works on both together."""
+    simd = np.show_config("dicts")["SIMD Extensions"]
+    extensions = {*simd.get("baseline", ()), *simd.get("found", ())}
+    paired = ["-force-vector-interleave=2"] if extensions & _AVX2 and not extensions & _AVX512 else []
+    return f"--xla_backend_extra_options={','.join([*_BACKEND_OPTIONS, *paired])}"
 
 
 def _own_cache() -> dict[str, str]:
