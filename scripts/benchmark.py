@@ -27,7 +27,7 @@ import psutil
 
 from tlanna.api import job_config
 from tlanna.engine.widths import CPU_LANES
-from tlanna.experiment.devices import cpu_pool, gpu_memory, gpu_pool
+from tlanna.experiment.devices import PAIRED_VECTORS, cpu_pool, gpu_memory, gpu_pool
 from tlanna.experiment.packing import in_batches
 from tlanna.experiment.plan import plan
 from tlanna.experiment.records import TRAINING_FILE
@@ -233,7 +233,9 @@ CASES: dict[str, Kernel | Gym | Command] = {
     "simulation_4v3": Kernel(128, 10, learning=False),
     "simulation_7v6": Kernel(64, 3, _game(7, 6, 50), learning=False),
     "learning_4v3": Kernel(128, 30),
-    "learning_avx2": Kernel(128, 30, flags="--xla_cpu_max_isa=AVX2"),
+    "learning_avx2": Kernel(
+        128, 30, flags=f"--xla_cpu_max_isa=AVX2 --xla_backend_extra_options={PAIRED_VECTORS}"
+    ),
     "learning_3v2": Kernel(64, 10, _game(3, 2, 20)),
     "learning_6v4": Kernel(64, 10, _game(6, 4, 30)),
     "learning_7v6": Kernel(32, 10, _game(7, 6, 50)),

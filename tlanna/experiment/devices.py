@@ -24,6 +24,8 @@ _BACKEND_OPTIONS = (
     # Unrolling would turn the loops over lanes into scalar code before they could be vectorised.
     "xla_cpu_disable_loop_unrolling=1",
 )
+# With AVX2 a batch's lanes fill two vectors, and a core waits less if it works on both together.
+PAIRED_VECTORS = "-force-vector-interleave=2"
 _AVX2, _AVX512 = {"AVX2", "X86_V3"}, {"AVX512F", "X86_V4"}  # as NumPy's releases name them
 
 
@@ -43,10 +45,9 @@ def jax_environment() -> dict[str, str]:
 
 
 def xla_options() -> str:
-    """With AVX2 a batch's lanes fill two vectors, and a core waits less if it works on both together."""
     simd = np.show_config("dicts")["SIMD Extensions"]
     extensions = {*simd.get("baseline", ()), *simd.get("found", ())}
-    paired = ["-force-vector-interleave=2"] if extensions & _AVX2 and not extensions & _AVX512 else []
+    paired = [PAIRED_VECTORS] if extensions & _AVX2 and not extensions & _AVX512 else []
     return f"--xla_backend_extra_options={','.join([*_BACKEND_OPTIONS, *paired])}"
 
 
