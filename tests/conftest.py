@@ -7,6 +7,7 @@ import pytest
 
 from tlanna.core import plugins
 from tlanna.experiment.devices import jax_environment
+from tlanna.sweep.machine import CORES_VARIABLE, worker_cores
 
 # Before JAX is imported, so that tests compile as the commands do.
 os.environ.update(jax_environment())
@@ -18,6 +19,16 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def relay():
     return plugins.load(f"{Path(__file__).with_name('relay.py')}:Relay")()
+
+
+@pytest.fixture(scope="module")
+def one_worker(worker_id):
+    """For runs whose subject is not their workers. Other tests fill the cores, and each worker compiles."""
+    cores = sorted(worker_cores(os.cpu_count()))
+    number = 0 if worker_id == "master" else int(worker_id.removeprefix("gw"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(CORES_VARIABLE, str(cores[number % len(cores)]))
+        yield
 
 
 @pytest.fixture

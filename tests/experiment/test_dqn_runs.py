@@ -10,6 +10,8 @@ from tlanna.errors import InputError
 from tlanna.experiment.checkpoints import load_checkpoint
 from tlanna.results import load
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 SHORT = {"learner": "dqn", "trials": 2, "hours": 0.1, "metrics.window": 5, "zero_shot_episodes": 100}
 TABLE = """
 import numpy as np

@@ -10,6 +10,8 @@ import pytest
 import tlanna
 from tlanna.results import load
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SHORT = {"trials": 2, "hours": 0.05, "metrics.window": 5, "source.episodes": 50, "samples.episodes": 30}
 SHORT_WORDS = [f"{key}={value}" for key, value in SHORT.items()]

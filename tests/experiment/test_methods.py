@@ -9,6 +9,8 @@ from tlanna.api import job_config
 from tlanna.errors import InputError
 from tlanna.experiment.plan import plan
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SHORT = {"trials": 2, "hours": 0.05, "metrics.window": 5, "source.episodes": 50, "zero_shot_episodes": 5}
 

@@ -16,6 +16,8 @@ from tlanna.results import load
 from tlanna.sweep.manifest import read_manifest
 from tlanna.sweep.provenance import read_provenance
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 DOCS = Path(__file__).parents[2] / "docs"
 SHORT = {"hours": 0.03, "metrics.window": 5, "source.episodes": 10, "samples.episodes": 10}
 

@@ -12,6 +12,8 @@ from tlanna.errors import InputError
 from tlanna.experiment.plan import plan
 from tlanna.results import load
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COLUMNS = {"episodes", "steps", "zero_shot", "initial", "final", "steps_to_threshold", "source_steps"}
 CAR = {"domain": "mountain_car", "trials": 2, "steps": 30_000, "metrics.window": 5, "zero_shot_episodes": 2}

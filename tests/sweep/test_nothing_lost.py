@@ -16,6 +16,8 @@ from tlanna.sweep.manifest import read_manifest
 from tlanna.sweep.provenance import read_provenance
 from tlanna.transfer import Table, Transfer, tvitm
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 SHORT = {"trials": 2, "hours": 0.03, "metrics.window": 5, "source.episodes": 10, "zero_shot_episodes": 5}
 WORDS = [*(f"{name}={value}" for name, value in SHORT.items()), "hydra.sweep.dir=out"]
 METHOD = """

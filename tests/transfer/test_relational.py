@@ -8,6 +8,8 @@ from tlanna.errors import InputError
 from tlanna.experiment.checkpoints import load_checkpoint
 from tlanna.experiment.plan import plan
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 SHORT = {"baseline": "relational", "trials": 3, "hours": 0.5, "metrics.window": 20}
 
 

@@ -17,6 +17,8 @@ from tlanna.sweep.manifest import read_manifest
 from tlanna.sweep.status import Failure, mark_done, mark_failed
 from tlanna.sweep.study import unfinished
 
+pytestmark = pytest.mark.usefixtures("one_worker")
+
 DOCS = Path(__file__).parents[2] / "docs"
 SHORT = {"trials": 3, "hours": 0.1, "metrics.window": 5}
 ALPHAS = {"tune.space": {"learner.alpha": [0.1, 0.2, 0.3]}, "tune.objective": "final", "tune.trials": 2}
